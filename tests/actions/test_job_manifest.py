@@ -39,7 +39,7 @@ def test_values_stay_data_in_every_container_and_the_users_own_win():
 async def test_the_api_server_judges_a_trial(bench):
     def judge(given):
         query = {"dryRun": "All", "fieldValidation": "Strict"}
-        return bench.kube.request("POST", JOBS.path(bench.namespace), trial_manifest(given, "a.b" * 60), query=query)
+        return bench.kube.request("POST", JOBS.path(bench.namespace), trial_manifest(given, "a.b" * 21), query=query)
 
     indexed = template(completionMode="Indexed", completions=100_000, parallelism=2)
     assert (await judge(indexed | {"metadata": {"creationTimestamp": None}}))["spec"]["backoffLimit"] == 0

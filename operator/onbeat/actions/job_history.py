@@ -8,7 +8,7 @@ from onbeat.actions.base import Host, Service
 from onbeat.actions.job_state import condition, has_ended
 from onbeat.kube.client import MERGE_PATCH, KubeError, Object
 from onbeat.kube.paths import JOBS
-from onbeat.resources.jobs import JOB_LABEL, RECORDED_ANNOTATION, RUN_LABEL, TTL_ANNOTATION, label_value
+from onbeat.resources.jobs import JOB_LABEL, RECORDED_ANNOTATION, RUN_LABEL, TTL_ANNOTATION
 from onbeat.resources.work import WorkSpec
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class JobHistory(Service):
                     del self._queues[job]
 
     async def _trim(self, job: str, just_recorded: set[str], spec: WorkSpec) -> None:
-        selector = f"{JOB_LABEL}={label_value(job)},{RUN_LABEL}"
+        selector = f"{JOB_LABEL}={job},{RUN_LABEL}"
         listed = await self.host.kube.list(JOBS.path(self.host.namespace), {"labelSelector": selector})
         ended = [each for each in listed["items"] if has_ended(each) and _labelled_run(each).isdecimal()]
         # Not known to be recorded: another attempt's, or left by an executor that died before it got here.

@@ -1,7 +1,6 @@
 """The Kubernetes Job that an attempt makes from a `jobTemplate`."""
 
 import copy
-import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,9 +12,8 @@ ATTEMPT_LABEL = f"{GROUP}/attempt"  # on pods: the name of their Job
 RECORDED_ANNOTATION = f"{GROUP}/recorded"
 TTL_ANNOTATION = f"{GROUP}/ttl-seconds-after-finished"
 
-LONGEST_LABEL = 63
 # An Indexed Job's pods have the hostname NAME-INDEX, which may be 63 characters long at most.
-LONGEST_NAME = LONGEST_LABEL - len("-99999")
+LONGEST_NAME = 63 - len("-99999")
 
 
 def job_name(job: str, idempotency_key: str, attempt: int) -> str:
@@ -24,17 +22,10 @@ def job_name(job: str, idempotency_key: str, attempt: int) -> str:
     return job.replace(".", "-")[: LONGEST_NAME - len(suffix)].rstrip("-") + suffix
 
 
-def label_value(name: str) -> str:
-    """An object's name may be longer than a label's value."""
-    if len(name) <= LONGEST_LABEL:
-        return name
-    return f"{name[: LONGEST_LABEL - 11]}-{hashlib.sha256(name.encode()).hexdigest()[:10]}"
-
-
 def job_manifest(template: Opaque, *, name: str, job: str, owner_uid: str | None, values: Mapping[str, str]) -> Opaque:
     """`values` are the attempt's ONBEAT_ values. Raises ValueError if a part of the template has the wrong shape."""
     manifest: Opaque = copy.deepcopy(template) | {"apiVersion": "batch/v1", "kind": "Job"}
-    labels = {JOB_LABEL: label_value(job), RUN_LABEL: values.get("ONBEAT_RUN_ID", "0")}
+    labels = {JOB_LABEL: job, RUN_LABEL: values.get("ONBEAT_RUN_ID", "0")}
 
     # As a CronJob does, take only these from the template's metadata.
     given = _part(manifest, "metadata", dict)
