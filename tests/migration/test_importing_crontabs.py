@@ -78,10 +78,17 @@ def test_a_job_is_named_for_the_program_that_does_the_work(command):
     assert job["metadata"]["name"].startswith("sync-")
 
 
-@pytest.mark.parametrize("comment", ["#0 1 * * * old --password x", "# @daily old", "# m h  dom mon dow   command"])
-def test_a_line_that_was_commented_out_is_no_description(comment):
-    (job,) = imported(f"{comment}\n@daily sync").objects
-    assert "annotations" not in job["metadata"]
+@pytest.mark.parametrize(
+    "comment",
+    ["#0 1 * * * old --password x", "# @daily old", "# m h  dom mon dow   command", "#TOKEN=old", "# A = b", "# ====="],
+)
+def test_what_was_commented_out_leaves_no_trace(comment):
+    assert imported(f"{comment}\n@daily sync").text == imported("@daily sync").text
+
+
+def test_a_comment_between_rulers_is_the_description():
+    (job,) = imported("# ------\n# Nightly sync\n# ------\n@daily sync").objects
+    assert job["metadata"]["annotations"] == {"kubernetes.io/description": "Nightly sync"}
 
 
 def test_a_system_crontab_has_a_user_column(tmp_path):

@@ -36,7 +36,7 @@ def in_window(zone, spans, slot):
 
 
 def fates(rule, due, skipped, now):
-    """The design's table, slot by slot."""
+    """The table of late slots in docs/schedules.md, slot by slot."""
     runnable = [slot for slot in due if not skipped[slot]]
     fate = {slot: skipped[slot] for slot in due}
     for slot in runnable:

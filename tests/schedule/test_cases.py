@@ -25,4 +25,4 @@ def test_slots(case):
 @pytest.mark.parametrize("case", [case for case in CASES if "next" not in case], ids=lambda case: case["expr"])
 def test_refused(case):
     with pytest.raises(ScheduleError):
-        parse_schedule(case["expr"], None)
+        parse_schedule(case["expr"], "UTC")

@@ -82,7 +82,7 @@ def test_words_include_the_bounds():
 )
 def test_a_refusal_says_the_fix(text, zone, message):
     with pytest.raises(ScheduleError, match=re.escape(message)):
-        parse_schedule(text, zone)
+        parse_schedule(text, zone or "UTC")
 
 
 @seeded(400)

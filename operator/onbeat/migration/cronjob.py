@@ -1,6 +1,5 @@
 """A CronJob as a ScheduledJob that behaves the same."""
 
-import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
@@ -8,7 +7,7 @@ from onbeat.migration.outcome import Unconvertible, mapping, scheduled_job
 from onbeat.migration.tidy import in_order, job_template_of, metadata_of
 from onbeat.resources.base import Opaque
 from onbeat.schedule.cron import Cron
-from onbeat.schedule.parse import parse_schedule
+from onbeat.schedule.parse import parse_schedule, split_zone
 from onbeat.schedule.simple import Every
 
 KEPT_AS_THEY_ARE = ("suspend", "startingDeadlineSeconds", "successfulJobsHistoryLimit", "failedJobsHistoryLimit")
@@ -40,14 +39,6 @@ def from_cron_job(cron_job: Opaque, time_zone: str | None) -> tuple[Opaque, list
     }
     job = scheduled_job(metadata_of(cron_job), spec)
     return job, list(_differences(cron_job, spec, zone_known=bool(zone)))
-
-
-def split_zone(schedule: str) -> tuple[str | None, str]:
-    """The zone that a `TZ=` prefix names, and the schedule without it."""
-    words = schedule.split()
-    if words and (prefix := re.fullmatch(r"(?:CRON_)?TZ=(.*)", words[0], re.IGNORECASE)):
-        return prefix[1].strip("\"'"), " ".join(words[1:])
-    return None, " ".join(words)
 
 
 def _check(spec: Opaque) -> None:

@@ -11,9 +11,9 @@ from onbeat.schedule.parse import MACROS
 # Real ones hold a handful. Each job gets a copy of them all, so without a bound the output grows as a square.
 MAX_VARIABLES = 256
 
-_SETTING = re.compile(r"""(["']?)([^\s="'*@]+)\1\s*=\s*(.*)""")
-# A line that was commented out, or the columns' heading, says nothing about the line below it.
-_NO_DESCRIPTION = re.compile(r"@\w+\s|([\d*][\d*,/-]*\s+){2}|m\s+h\s+dom\s")
+_SETTING = re.compile(r"""(["']?)([^\s="'*@#]+)\1\s*=\s*(.*)""")
+# A line or a setting that was commented out, or the columns' heading, says nothing about the line below it.
+_NO_DESCRIPTION = re.compile(r"@\w+\s|([\d*][\d*,/-]*\s+){2}|\w+\s*=|m\s+h\s+dom\s")
 _USER = re.compile(r"[A-Za-z_][\w.-]*\$?(:[\w.-]+)?")
 
 
@@ -48,7 +48,7 @@ def lines(crontab: str) -> Iterator[Line]:
                 raise Unconvertible(f"line {number}: more than {MAX_VARIABLES} variables are set: split the file")
         elif text and not text.startswith("#"):
             yield Line(number, text, "" if _NO_DESCRIPTION.match(comment) else comment, variables)
-        if text:
+        if re.search(r"[^\W_]", text):  # neither a blank line nor a ruler parts a comment from its line
             comment = text.lstrip("# \t") if text.startswith("#") else ""
 
 

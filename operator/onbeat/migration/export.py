@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from onbeat.migration.cronjob import SHARED_DEFAULTS, split_zone
+from onbeat.migration.cronjob import SHARED_DEFAULTS
 from onbeat.migration.outcome import Unconvertible
 from onbeat.migration.tidy import in_order, job_template_of, metadata_of
 from onbeat.resources.base import Opaque
 from onbeat.resources.scheduledjob import SUSPENDED_UNTIL, ScheduledJobSpec, annotated_suspension
 from onbeat.resources.validation import Invalid, parse_spec, problems
 from onbeat.schedule.cron import Cron
-from onbeat.schedule.parse import MACROS, parse_schedule
+from onbeat.schedule.parse import MACROS, parse_schedule, split_zone
 from onbeat.schedule.plan import SKIP_GRACE
 from onbeat.schedule.simple import Every
 
@@ -92,7 +92,7 @@ def _schedule(text: str, time_zone: str) -> str:
     month_days = None if days.month_days is None else tuple(day.number for day in days.month_days)
     values = (schedule.minutes, schedule.hours, month_days, days.months, days.weekdays)
     fields = [_field(word, numbers) for word, numbers in zip(written, values, strict=True)]
-    if days.weekdays and "7" in fields[4]:  # Kubernetes has no 7 for Sunday
+    if days.weekdays and re.search("[7Ll]", fields[4]):  # Kubernetes has no 7 for Sunday, and no L for Saturday
         fields[4] = _field("", days.weekdays)
     return " ".join(fields)
 

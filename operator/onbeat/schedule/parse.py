@@ -28,17 +28,14 @@ MACROS = {
 
 
 @lru_cache(maxsize=32768)
-def parse_schedule(text: str, time_zone: str | None) -> Schedule:
-    """Read a schedule. A `TZ=` prefix decides the zone when `time_zone` is None or UTC, which is its default."""
+def parse_schedule(text: str, time_zone: str) -> Schedule:
+    """Read a schedule. A `TZ=` prefix decides the zone when `time_zone` is UTC, which is its default."""
     if len(text) > MAX_LENGTH:
         raise ScheduleError(f"the schedule has {len(text)} characters; the most is {MAX_LENGTH}")
-    words = text.split()
-    zone = load_zone(time_zone or "UTC")
-    if words and (prefix := re.fullmatch(r"(?:CRON_)?TZ=(.*)", words[0], re.IGNORECASE)):
-        named = load_zone(prefix[1].strip("\"'"))
-        if zone.key not in ("UTC", named.key):
-            raise ScheduleError(f"the prefix {words[0]} contradicts the time zone {zone.key}: remove one of them")
-        zone, words = named, words[1:]
+    named, plain = split_zone(text)
+    zone, words = load_zone(time_zone if named is None else named), plain.split()
+    if time_zone not in ("UTC", zone.key):
+        raise ScheduleError(f"the prefix {text.split()[0]} contradicts the time zone {time_zone}: remove one of them")
     if words and words[0].startswith("@"):
         return _macro(words[0].lower(), " ".join(words[1:]), zone)
     _refuse_slips(words)
@@ -51,6 +48,14 @@ def parse_schedule(text: str, time_zone: str | None) -> Schedule:
         f"the schedule {quote(text)} has {len(words)} field{'s' * (len(words) != 1)}: write 5 (minute, hour, day of "
         "month, month, day of week), 6 or 7 (seconds first, year last), or a form such as @daily or @every 90s"
     )
+
+
+def split_zone(schedule: str) -> tuple[str | None, str]:
+    """The zone that a `TZ=` prefix names, and the schedule without it."""
+    words = schedule.split()
+    if words and (prefix := re.fullmatch(r"(?:CRON_)?TZ=(.*)", words[0], re.IGNORECASE)):
+        return prefix[1].strip("\"'"), " ".join(words[1:])
+    return None, " ".join(words)
 
 
 def _refuse_slips(words: list[str]) -> None:
