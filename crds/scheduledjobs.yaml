@@ -421,14 +421,14 @@ spec:
               recoveryPolicy:
                 default: Fail
                 description: 'For an attempt that its executor''s death or drain cut short: Fail ends the run as Lost, Rerun
-                  tries again.'
+                  tries again, until the third loss. Losses don''t count against retry.'
                 enum:
                 - Fail
                 - Rerun
                 type: string
               recoveryTimeout:
                 default: 5m
-                description: How long a silent executor keeps an attempt.
+                description: How long a silent executor keeps an attempt whose timeout does not end sooner.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -496,7 +496,7 @@ spec:
                           message: '$(ONBEAT_…) can''t be used here, where a value would not stay data: write $1 and put the
                             reference in params'
                           rule: '!has(self.statement) || !self.statement.matches("(^|[^$])[$][(]ONBEAT_[A-Za-z0-9_]*[)]")'
-                        description: A query with one column. Each distinct value is an item.
+                        description: A query with one column. Each distinct value is an item, up to 10,000.
                     required:
                     - sql
                     type: object
@@ -583,7 +583,7 @@ spec:
                 - message: must be a duration such as 90s or 1h30m, up to 87600h; the largest unit is h
                   rule: self.matches('^[+]?(0|(([0-9]+([.][0-9]*)?|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self)
                     <= duration('87600h')
-                description: Each slot is due later by a fixed offset below this, hashed from the job's name.
+                description: Each slot is due later by a fixed offset below this, hashed from namespace and name.
               excludeCalendars:
                 items:
                   maxLength: 253
@@ -718,7 +718,7 @@ spec:
                 description: After this long without a success, the job is Overdue.
               runHistoryLimit:
                 default: 200
-                description: How many finished runs are kept, besides dead letters. Totals are never pruned.
+                description: How many finished runs are kept, besides 1,000 dead letters. Totals are never pruned.
                 maximum: 100000
                 minimum: 1
                 type: integer

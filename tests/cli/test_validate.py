@@ -71,8 +71,9 @@ def test_a_folder_gives_each_problem_with_its_file_field_and_fix(tmp_path):
         ("a: &a [*a]", "aliases"),
         (JOB.replace("  ", "\t"), "not tabs"),
         ("a: !!int x", "YAML type"),
+        (JOB.replace(": ", ":\N{NO-BREAK SPACE}", 1), "no-break spaces"),
     ],
-    ids=["unquoted", "no separator", "latin-1", "deep", "doubling aliases", "endless alias", "tabs", "wrong tag"],
+    ids=["unquoted", "no separator", "latin-1", "deep", "doubling aliases", "endless alias", "tabs", "tag", "nbsp"],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(data, said):
     result = run("-", given=data)

@@ -34,6 +34,13 @@ def test_a_cronjobs_behaviour_is_written_out(given, written):
     assert {key: spec[key] for key in written} == written
 
 
+def test_an_octal_mode_stays_a_number():
+    text = CRON_JOBS.read_text().replace(
+        "configMap: {name: settings}", "configMap: {name: settings, defaultMode: 0o400}"
+    )
+    assert "defaultMode: 256\n" in onbeat("import", stdin=text).text
+
+
 def test_what_it_prints_is_valid():
     result = onbeat("import", "-f", CRON_JOBS)
     assert (result.code, len(result.objects)) == (0, 3)

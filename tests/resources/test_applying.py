@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from onbeat.dev.errors import DevError
 from onbeat.resources.kinds import KINDS
-from onbeat.resources.manifests import manifest_files, read
+from onbeat.resources.manifests import documents, manifest_files, read
 from onbeat.resources.validation import is_ours, parse_spec, problems
 from tests.support.chart import ROOT
 from tests.support.eventually import eventually
@@ -57,6 +57,7 @@ BAD = [
     (job(http={"url": "http://$(ONBEAT_ITEM).example.com"}), "spec.http.url", "move it to the path"),
     (job(http={"urlFrom": SECRET, "headers": [{"name": "Accept:"}]}), "spec.http.headers[0].name", "no colon"),
     (job(http={"urlFrom": SECRET, "body": "$(ONBEAT_JOB)"}), "spec.http.body", "use json"),
+    (job(http={"urlFrom": SECRET, "successCodes": ["200"]}), "spec.http.successCodes[0]", "must be"),
     (job(http=None, sql=SQL | {"statement": "vacuum $(ONBEAT_ITEM)"}), "spec.sql.statement", "in params"),
     (job(http=None, exec={"command": [""]}), "spec.exec.command", "start with a program"),
     (job(http=None, sql={"statement": "select 1"}), "spec.sql.connection", "equired"),
@@ -78,13 +79,7 @@ GOOD = [
     manifest("Calendar", holidays=[{"market": "NYSE"}], dates=["2030-12-24"]),
     manifest("ConcurrencyGroup", limit=0, rate={"runs": 5, "per": "1s"}),
 ]
-EXAMPLES = [
-    each
-    for file in manifest_files([ROOT / "examples"])
-    if "templates" not in file.parts
-    for each in read(file)
-    if is_ours(each)
-]
+EXAMPLES = [each for file in manifest_files([ROOT / "examples"]) for each in read(file) if is_ours(each)]
 
 DURATIONS = ["0", "1ms", "4s", "5s", "1.5h", "1h30m", "+1m", "-1s", "1d", "1 h", "", "87601h", 5]
 TIMES = ["2030-01-01T00:00:00Z", "2030-01-01T02:00:00+01:00", "2030-01-01", "2030-01-01 00:00:00Z", 1_900_000_000]
@@ -148,6 +143,26 @@ def test_all_accept_and_nothing_is_pruned(dry_run, document):
 def test_they_agree(dry_run, changes):
     document = job(**dict(changes))
     assert isinstance(dry_run(document), str) == bool(problems(document))
+
+
+def test_plain_values_are_read_as_kubectl_reads_them(api_server):
+    values = "y, N, yes, Off, ~, 0644, 0o644, 0x1F, 1_000, 08, 1e3, 1e-05, -.5, 1.10, 1.2.3, 12e4567, 22:00, 2030-12-24"
+    text = f"apiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: a}}\nvalues: [{values}]\n"
+    theirs = json.loads(api_server.kubectl("label", "--local", "-f-", "-ojson", "a=b", stdin=text))
+    assert documents(text.encode())[0]["values"] == theirs["values"]
+
+
+@pytest.mark.parametrize(
+    ("text", "field"),
+    [
+        ("metadata: {name: a, labels: {version: 1}}", "metadata.labels"),
+        ("spec: {schedule: '@daily', python: {function: 'a:b', kwargs: {n: 3}}}", "spec.python.kwargs"),
+        ("spec: {schedule: '@daily', http: {url: 'http://a', json: {on: 1}}}", "spec.http.json"),
+    ],
+)
+def test_text_that_yaml_reads_as_something_else_needs_quotes(text, field):
+    (problem,) = problems(job() | documents(text.encode())[0])
+    assert (problem.field, "in quotes" in problem.message) == (field, True)
 
 
 def test_a_wrong_cron_field_is_left_to_the_operator(dry_run):

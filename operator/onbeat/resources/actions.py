@@ -100,7 +100,7 @@ class Http(Model):
     json_body: Annotated[Any, Expanded] = field(
         "The body, sent as JSON. Its strings may hold $(ONBEAT_…) references.", alias="json"
     )
-    success_codes: list[Annotated[int, Field(ge=100, le=599)]] | None = field(
+    success_codes: list[Annotated[int, Field(ge=100, le=599, strict=True)]] | None = field(
         "The status codes that mean success. By default 200 to 299.", min_length=1, max_length=100
     )
     ca_bundle: str | None = field("PEM certificates to trust instead of the system's.", max_length=262_144)

@@ -118,7 +118,7 @@ def _duration(value: object) -> timedelta:
     if not isinstance(value, str):
         raise ValueError(f"{value!r} is not a duration: give it a unit, as in 90s or 1h30m")
     duration = parse_duration(value)
-    if not timedelta(0) <= duration <= LONGEST:
+    if duration > LONGEST:
         raise ValueError(f"{value} is out of range: use 0s to {format_duration(LONGEST)}")
     return duration
 

@@ -14,6 +14,13 @@ MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000
 SUFFIXES = (".yaml", ".yml", ".json")
 
+# Text to PyYAML, but not to kubectl's YAML library unless it is quoted.
+_NOT_TEXT = {
+    "bool": "[yYnN]",
+    "int": "[-+]?0o[0-7]+",
+    "float": r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?",  # 12e4567 overflows, and stays text
+}
+
 # The parser's own words don't say what to do about these.
 _SLIPS = {
     rb"[:-] [*@]": "a value that starts with * or @ needs quotes",
@@ -31,6 +38,7 @@ class ManifestError(ValueError):
 class _Loader(yaml.CSafeLoader):
     """Keeps 2030-12-24 and 22:00 as text, where YAML 1.1 would make a date and the number 1320."""
 
+    bool_values = yaml.CSafeLoader.bool_values | {"y": True, "n": False}
     yaml_implicit_resolvers = {  # noqa: RUF012
         first: [
             (tag, re.compile(f"(?!.*:){pattern.pattern}", pattern.flags))
@@ -52,6 +60,10 @@ class _Loader(yaml.CSafeLoader):
         super().flatten_mapping(node)
         # Keep only the winner of merged keys, or this node would look doubled when it is merged in its turn.
         node.value = list({pair[0].value if pair[0].id == "scalar" else pair[0]: pair for pair in node.value}.values())
+
+
+for _tag, _pattern in _NOT_TEXT.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), "yYnN+-.0123456789")
 
 
 def manifest_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -90,6 +102,8 @@ def documents(data: bytes) -> list[dict[str, Any]]:
         number = error.problem_mark.line if error.problem_mark else 0
         line = b"".join(data.splitlines()[number : number + 1])
         fix = next((f"; {fix}" for pattern, fix in _SLIPS.items() if re.search(pattern, line)), "")
+        if not fix and "\N{NO-BREAK SPACE}".encode() in data:  # The parser stumbles only on a later line.
+            fix = "; the file has no-break spaces, as text from a web page may: replace them by plain ones"
         raise ManifestError(f"is not valid YAML: line {number + 1}: {error.problem}{fix}") from None
     except yaml.YAMLError as error:
         raise ManifestError(f"is not UTF-8 text: {str(error).splitlines()[0]}") from None

@@ -10,6 +10,8 @@ from onbeat.resources.scheduledjob import RUN_REQUESTED, SUSPENDED_UNTIL
 from onbeat.resources.schemas import is_duration
 from onbeat.resources.values import NAMES
 
+_WORTH_SAYING = 512  # Lower limits on a string's length only bound names and codes, for CEL's sake.
+
 INTRODUCTION = f"""<!-- {GENERATED} -->
 # Reference
 
@@ -62,19 +64,22 @@ def _type(node: Schema) -> str:
     if "enum" in node:
         return ", ".join(f"`{value}`" for value in node["enum"])
     if "items" in node:
-        return f"list of {_type(node['items'])}" + (f" (up to {node['maxItems']:,})" if "maxItems" in node else "")
+        return "list" + (f" (up to {node['maxItems']:,})" if "maxItems" in node else "") + f" of {_type(node['items'])}"
     if "minimum" in node:
         return f"integer, {node['minimum']:,} " + (f"to {node['maximum']:,}" if "maximum" in node else "or more")
     if is_duration(node):
         return "duration"
     if node.get("format") == "date-time":
         return "time"
-    return str(node.get("type", "string or integer" if node.get("x-kubernetes-int-or-string") else "any"))
+    kind = node.get("type", "string or integer" if node.get("x-kubernetes-int-or-string") else "any")
+    return (
+        f"{kind} of up to {node['maxLength']:,} characters" if node.get("maxLength", 0) >= _WORTH_SAYING else str(kind)
+    )
 
 
 def _rules(schema: Schema) -> Iterator[str]:
     for path, node, _ in [("", schema, False), *_fields(schema)]:
-        holder = node.get("items", node)
+        holder, where = (node["items"], f"{path}[]") if "items" in node else (node, path)
         for check in holder.get("x-kubernetes-validations", ()) if "properties" in holder else ():
-            field = (path + check.get("fieldPath", "")).strip(".") or "spec"
+            field = (where + check.get("fieldPath", "")).strip(".") or "spec"
             yield f"- `{field}`: {check['message']}.\n"

@@ -78,7 +78,9 @@ class ScheduledJobSpec(WorkSpec):
     end_time: Time | None = field("No slot lies after this.")
     max_runs: int | None = field("The schedule ends after this many scheduled runs.", ge=1, le=2**31 - 1)
     fixed_delay: bool = field("A single @every counts from the end of the previous scheduled run.", False)
-    jitter: Duration | None = field("Each slot is due later by a fixed offset below this, hashed from the job's name.")
+    jitter: Duration | None = field(
+        "Each slot is due later by a fixed offset below this, hashed from namespace and name."
+    )
     exclude_calendars: list[Name] | None = field("Calendars whose times are skipped.", max_length=16)
     suspend: bool = field("Slots pass as Skipped and pending runs wait. Requests still run.", False)
     after: After | None = field("Run once for each run of other jobs that ends in a given way.")
@@ -104,7 +106,7 @@ class ScheduledJobSpec(WorkSpec):
 
     expect_success_within: Duration | None = field("After this long without a success, the job is Overdue.")
     run_history_limit: int = field(
-        "How many finished runs are kept, besides dead letters. Totals are never pruned.", 200, ge=1, le=100_000
+        "How many finished runs are kept, besides 1,000 dead letters. Totals are never pruned.", 200, ge=1, le=100_000
     )
     executor_pool_name: Name = field("The ExecutorPool that runs this job.", "default")
 

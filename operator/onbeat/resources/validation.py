@@ -37,8 +37,8 @@ class Invalid(Exception):
 
 def parse_spec(model: type[Spec], spec: object) -> Spec:
     """Raises Invalid."""
-    for field in _with_nul(spec, "spec"):
-        raise Invalid(Problem(field, "holds a NUL character, which can't be stored: remove it"))
+    for problem in _unstorable(spec, "spec"):
+        raise Invalid(problem)
     try:
         return model.model_validate({} if spec is None else spec)
     except ValidationError as error:
@@ -88,23 +88,29 @@ def _metadata_problems(metadata: object, longest_name: int) -> Iterator[Problem]
         yield Problem("metadata.name", f"has {len(name)} characters: shorten it to {longest_name}")
     elif not re.fullmatch(NAME_PATTERN, name):
         yield Problem("metadata.name", NAME_RULE)
-    annotations = given.get("annotations") or {}
-    if isinstance(annotations, dict) and all(isinstance(value, str) for value in annotations.values()):
-        yield from annotation_problems(annotations)
-    else:
-        yield Problem("metadata.annotations", "must map names to strings: put the values in quotes")
+    for part in ("labels", "annotations"):
+        entries = given.get(part) or {}
+        if not isinstance(entries, dict) or not all(isinstance(value, str) for value in entries.values()):
+            yield Problem(f"metadata.{part}", "must map names to strings: put the values in quotes")
+        elif part == "annotations":
+            yield from annotation_problems(entries)
 
 
-def _with_nul(data: object, path: str) -> Iterator[str]:
+def _unstorable(data: object, path: str) -> Iterator[Problem]:
     if isinstance(data, str) and "\0" in data:
-        yield path
+        yield Problem(path, "holds a NUL character, which can't be stored: remove it")
     elif isinstance(data, dict):
         for key, part in data.items():
-            yield from _with_nul(key, path)
-            yield from _with_nul(part, f"{path}.{key}")
+            if isinstance(key, bool):  # kubectl would rename it without a word
+                words = "y, yes or on" if key else "n, no or off"
+                yield Problem(
+                    path, f"has a key that YAML reads as {str(key).lower()}, such as {words}: put it in quotes"
+                )
+            yield from _unstorable(key, path)
+            yield from _unstorable(part, f"{path}.{key}")
     elif isinstance(data, list):
         for index, part in enumerate(data):
-            yield from _with_nul(part, f"{path}[{index}]")
+            yield from _unstorable(part, f"{path}[{index}]")
 
 
 def _explain(model: type[Model], error: ErrorDetails) -> Problem:

@@ -29,7 +29,7 @@ class Retry(Model):
 
 
 class ItemsFrom(Model):
-    sql: SqlQuery = required("A query with one column. Each distinct value is an item.")
+    sql: SqlQuery = required(f"A query with one column. Each distinct value is an item, up to {MAX_ITEMS:,}.")
 
 
 class ForEach(Model):
@@ -65,10 +65,13 @@ class WorkSpec(Model):
     timeout: Duration | None = field("How long an attempt may take. By default 1m for http, else no limit.")
     start_timeout: Duration = field("How long a Kubernetes Job may take to start its first container.", "15m")
     recovery_policy: Literal["Fail", "Rerun"] = field(
-        "For an attempt that its executor's death or drain cut short: Fail ends the run as Lost, Rerun tries again.",
+        "For an attempt that its executor's death or drain cut short: Fail ends the run as Lost, Rerun tries again, "
+        "until the third loss. Losses don't count against retry.",
         "Fail",
     )
-    recovery_timeout: Duration = field("How long a silent executor keeps an attempt.", "5m")
+    recovery_timeout: Duration = field(
+        "How long a silent executor keeps an attempt whose timeout does not end sooner.", "5m"
+    )
     for_each: ForEach | None = field("Does the action once for each item. The run fails if an item does.")
     pass_result: bool = field("Give the last successful result to the next run, as ONBEAT_PREVIOUS_RESULT.", False)
     capture_output: bool = field("Keep the last 16 KiB of each attempt's output, with Secrets masked.", True)
