@@ -7,6 +7,7 @@ import psycopg
 from prometheus_client.parser import text_string_to_metric_families
 
 from onbeat.dev.errors import DevError
+from onbeat.dev.probe import is_ready
 from tests.support.eventually import eventually
 
 EVERY_SECOND = "* * * * * ?"
@@ -32,6 +33,17 @@ def metrics(port):
         families = text_string_to_metric_families(reply.read().decode())
     samples = (sample for family in families for sample in family.samples)
     return {(each.name, *(value for _, value in sorted(each.labels.items()))): each.value for each in samples}
+
+
+def await_unready(installation, why):
+    """Waits until the operator's log gives `why` as the reason that it is not ready, and its probe agrees."""
+
+    def said():
+        lines = (installation.directory / "operator.log").read_text().splitlines()
+        return [line for line in lines if "not ready, because" in line and why in line]
+
+    eventually(said)
+    eventually(lambda: not is_ready(installation.operator_port))
 
 
 class Tenant:

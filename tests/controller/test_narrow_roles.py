@@ -1,6 +1,6 @@
 """The operator under watchNamespaces, with Roles only."""
 
-from tests.controller.support import NOTHING, Tenant
+from tests.controller.support import NOTHING, Tenant, await_unready
 from tests.support import chart
 
 
@@ -15,7 +15,7 @@ def test_a_watched_namespace_is_served_though_another_refuses_the_operator(dispo
             "ONBEAT_NETWORK_POLICY": "true",
             "ONBEAT_EXECUTOR_DEFAULTS": '{"replicas": 1, "podTemplate": {"metadata": {"labels": {"a": "b"}}}}',
         }
-        disposable.start_operator()
+        disposable.start_operator(wait=False)
         for each in (outsider, victim):
             each.job(schedule="@daily", **NOTHING)
         victim.condition("Ready", "Scheduled")
@@ -25,6 +25,7 @@ def test_a_watched_namespace_is_served_though_another_refuses_the_operator(dispo
         assert len(victim.kubectl("get", "pods", "-l", "a=b", "-o", "name").split()) == 1
         assert victim.get("networkpolicy", "onbeat-pool-default")["spec"]["egress"] == [{}]
         assert outsider.status() == {"observedGeneration": -1}
+        await_unready(disposable, "missing")
     finally:
         outsider.delete()
         server.apply(chart.roles())

@@ -36,9 +36,7 @@ class Inventory:
                     tasks.create_task(self._announce(scope))
                 for listing in self._listings.values():
                     tasks.create_task(listing.run())
-                await watch(
-                    self._kube, self._world.settings.watch_namespaces, self._deliver, self._world.watch_failures
-                )
+                await watch(self._kube, self._world.settings.watch_namespaces, self._deliver, self._world.watches)
         finally:
             self._stopped = True
 
@@ -56,7 +54,9 @@ class Inventory:
         def suspended(cron_jobs: list[Object]) -> dict[tuple[str, str], bool | None]:
             return {(c["metadata"]["namespace"], c["metadata"]["name"]): c["spec"]["suspend"] for c in cron_jobs}
 
-        async for change, changed in self._watchers[scope].follow(CRON_JOBS.path(scope)):
+        async for change, changed in self._watchers[scope].follow(
+            CRON_JOBS.path(scope), on_error=self._world.watches.failed
+        ):
             if change == "LISTED":
                 known = (key for key in self._world.cron_jobs if scope in ("", key[0]))
                 states = dict.fromkeys(known) | suspended(changed.pop("items"))
@@ -104,8 +104,9 @@ class Listing:
             except KubeError as error:
                 if not failures:
                     log.warning("cannot list %s: %s", self._kind.plural, error)
+                self._world.watches.failed(error)
                 failures += 1
-                await asyncio.sleep(backoff(failures))
+                await asyncio.sleep(backoff(failures, 5))
                 continue
             failures = 0
             self.complete.set()

@@ -39,18 +39,16 @@ async def operate(settings: Settings) -> None:
     ProcessCollector(registry=registry)
     lease = Lease(kube, settings.namespace, settings.release, settings.pod_name)
 
-    def unwatched() -> float:
-        # The LISTs go on without the watches, so nothing else would show that edits arrive half a minute late.
-        return metrics.world.watch_failures.seconds if metrics.world else 0
-
     def ready() -> bool:
         # Not the store: an operator without one still has to say so in status.
         world = metrics.world
-        sees_objects = world is None or any(listed.is_set() for listed in world.listed.values())
-        return sees_objects and not unwatched() and time.monotonic() - lease.reached_at < SILENCE
+        if world and (world.watches.failing or not any(listed.is_set() for listed in world.listed.values())):
+            return False
+        return time.monotonic() - lease.reached_at < SILENCE
 
     def live() -> bool:
-        return max(time.monotonic() - lease.tried_at, unwatched()) < SILENCE
+        # Not the watches: a restart gives no rights back, and would interrupt the namespaces that are served.
+        return time.monotonic() - lease.tried_at < SILENCE
 
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(kube.close)

@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import math
-import time
 
 
 class Alarm:
@@ -20,26 +18,6 @@ class Alarm:
             async with asyncio.timeout(seconds):
                 await self._rung.wait()
         self._rung.clear()
-
-
-class Streak:
-    """Failures that follow one another closely."""
-
-    APART = 10  # seconds without a failure that end a streak
-
-    def __init__(self) -> None:
-        self._first = self._last = -math.inf
-
-    def fail(self) -> None:
-        now = time.monotonic()
-        if now - self._last > self.APART:
-            self._first = now
-        self._last = now
-
-    @property
-    def seconds(self) -> float:
-        """For how long the present streak has lasted. A lone failure counts for nothing."""
-        return self._last - self._first if time.monotonic() - self._last <= self.APART else 0
 
 
 def backoff(failures: int, longest: float = 10) -> float:

@@ -5,6 +5,7 @@ its own it does neither to the operator, and can be started again after a failur
 """
 
 import asyncio
+import concurrent.futures
 import contextlib
 import itertools
 import logging
@@ -16,10 +17,10 @@ from typing import Any
 import kopf
 import uvloop
 
-from onbeat.controller.pacing import Streak
 from onbeat.controller.tracked import Sighting
+from onbeat.controller.watchhealth import WatchHealth
 from onbeat.kube.client import WATCH_SECONDS, Kube
-from onbeat.resources.base import GROUP, VERSION
+from onbeat.resources.base import API_VERSION, GROUP, VERSION
 from onbeat.resources.kinds import KINDS
 
 log = logging.getLogger(__name__)
@@ -28,21 +29,60 @@ log = logging.getLogger(__name__)
 Deliver = Callable[[Sighting, bool], None]
 
 
-async def watch(kube: Kube, namespaces: Sequence[str], deliver: Deliver, failures: Streak) -> None:
+async def watch(kube: Kube, namespaces: Sequence[str], deliver: Deliver, health: WatchHealth) -> None:
     """Until cancelled. `deliver` is called on the caller's loop."""
+
+    def note_retry(record: logging.LogRecord) -> bool:
+        """Only its log says that kopf is retrying a request, and why. It would say so every 2 s for each watch."""
+        attempt, _, why = record.getMessage().partition(" failed; will retry: ")
+        if why:
+            health.failed(why)
+        return not why or attempt.endswith("#1")
+
     logging.getLogger("kopf._core.reactor.running").setLevel(logging.ERROR)  # it warns that it has no signals
-    registry, aside = _registry(kube, asyncio.get_running_loop(), deliver), uvloop.new_event_loop()
-    watching = aside.create_task(_keep_watching(registry, namespaces, failures))
+    for name in ("kopf._cogs.clients.watching", "kopf._core.reactor.observation"):
+        logging.getLogger(name).filters = [note_retry]
+    while True:
+        try:
+            await _require_kinds(kube)
+            await _run_kopf(_registry(kube, asyncio.get_running_loop(), deliver), namespaces)
+        except Exception as error:
+            log.warning("the watches ended, and start again: %s", error)
+            health.failed(error)
+        await asyncio.sleep(1)
+
+
+async def _require_kinds(kube: Kube) -> None:
+    """kopf looks for the kinds once, as it starts, and would never watch one that is installed later."""
+    served = await kube.get(f"/apis/{API_VERSION}") or {"resources": []}
+    if missing := sorted(KINDS.keys() - {each["kind"] for each in served["resources"]}):
+        raise LookupError(f"there is no CRD for {', '.join(missing)}: install the chart")
+
+
+async def _run_kopf(registry: kopf.OperatorRegistry, namespaces: Sequence[str]) -> None:
+    aside, ended = uvloop.new_event_loop(), concurrent.futures.Future[None]()
+    ended.set_running_or_notify_cancel()
+    operating = aside.create_task(
+        kopf.operator(
+            registry=registry, settings=_settings(), standalone=True, clusterwide=not namespaces, namespaces=namespaces
+        )
+    )
 
     def run() -> None:
-        with contextlib.closing(aside), contextlib.suppress(asyncio.CancelledError):
-            aside.run_until_complete(watching)
+        try:
+            with contextlib.closing(aside), contextlib.suppress(asyncio.CancelledError):
+                aside.run_until_complete(operating)
+        except Exception as error:
+            ended.set_exception(error)
+        else:
+            ended.set_exception(RuntimeError("kopf has stopped"))
 
     threading.Thread(target=run, name="kopf", daemon=True).start()
     try:
-        await asyncio.Future()
+        await asyncio.wrap_future(ended)
     finally:
-        aside.call_soon_threadsafe(watching.cancel)
+        with contextlib.suppress(RuntimeError):  # its loop has closed
+            aside.call_soon_threadsafe(operating.cancel)
 
 
 def _registry(kube: Kube, home: asyncio.AbstractEventLoop, deliver: Deliver) -> kopf.OperatorRegistry:
@@ -72,22 +112,6 @@ def _registry(kube: Kube, home: asyncio.AbstractEventLoop, deliver: Deliver) -> 
     for kind in KINDS.values():
         kopf.on.event(GROUP, VERSION, kind.plural, registry=registry)(on_event)
     return registry
-
-
-async def _keep_watching(registry: kopf.OperatorRegistry, namespaces: Sequence[str], failures: Streak) -> None:
-    while True:
-        try:
-            await kopf.operator(
-                registry=registry,
-                settings=_settings(),
-                standalone=True,
-                clusterwide=not namespaces,
-                namespaces=namespaces,
-            )
-        except Exception as error:
-            log.warning("the watches ended, and start again: %s", error)
-        failures.fail()
-        await asyncio.sleep(1)
 
 
 def _settings() -> kopf.OperatorSettings:

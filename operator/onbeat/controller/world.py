@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 from onbeat.controller.agenda import Agenda, Urgency
 from onbeat.controller.conditions import Cause
-from onbeat.controller.pacing import Alarm, Streak
+from onbeat.controller.pacing import Alarm
 from onbeat.controller.settings import Settings
 from onbeat.controller.tracked import Sighting, Tracked
+from onbeat.controller.watchhealth import WatchHealth
 from onbeat.resources.kinds import EXECUTOR_POOL, KINDS, SCHEDULED_JOB, Kind
 from onbeat.schedule.calendar import Calendar
 
@@ -54,7 +55,7 @@ class World:
         self.agenda = Agenda()
         self.cron_jobs: dict[tuple[str, str], bool] = {}  # whether each is suspended
         self.listed = {scope: asyncio.Event() for scope in settings.scopes}  # a complete LIST of each kind was read
-        self.watch_failures = Streak()
+        self.watches = WatchHealth()
         self.store_problem: Cause | None = None
         self.clock_offset = timedelta(0)
         self._on_namespace = on_namespace

@@ -156,37 +156,39 @@ class Kube:
 
         It lists again after any break in the watch, so whoever misses an object in a List knows that it is gone.
         """
-        failures = 0
+        failures, watching = 0, {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(WATCH_SECONDS)}
         while True:
             try:
                 listed = await self.list(path, query)
-                failures = 0
                 yield "LISTED", listed
                 version = listed["metadata"]["resourceVersion"]
                 while True:
-                    async for change, changed in self._watch(path, {**query, "resourceVersion": version}):
-                        version = changed["metadata"]["resourceVersion"]
-                        if change != "BOOKMARK":
-                            yield change, changed
+                    since = {**query, **watching, "resourceVersion": version}
+                    async with await self.open("GET", path, query=since, timeout=WATCH_TIMEOUT) as response:
+                        failures = 0  # not after the List: a role may allow that and refuse the watch
+                        async for change, changed in _changes(response):
+                            version = changed["metadata"]["resourceVersion"]
+                            if change != "BOOKMARK":
+                                yield change, changed
             except KubeError as error:
-                if failures == 0 and error.status != 410:
-                    log.warning("cannot watch %s: %s", path, error)
-                if on_error:
-                    on_error(error)
+                if error.status != 410:  # the version is too old, which is routine
+                    if failures == 0:
+                        log.warning("cannot watch %s: %s", path, error)
+                    if on_error:
+                        on_error(error)
                 failures += 1
                 await asyncio.sleep(min(0.25 * failures, 3))
 
-    async def _watch(self, path: str, query: Query) -> AsyncIterator[tuple[str, Object]]:
-        query = {**query, "watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": WATCH_SECONDS}
-        async with await self.open("GET", path, query=query, timeout=WATCH_TIMEOUT) as response:
-            try:
-                async for line in response.content:
-                    event = orjson.loads(line)
-                    if event["type"] == "ERROR":
-                        raise KubeError(event["object"].get("code", 0), event["object"].get("message", ""))
-                    yield event["type"], event["object"]
-            except (aiohttp.ClientError, OSError, orjson.JSONDecodeError) as error:
-                raise _unanswered(error) from error
+
+async def _changes(watch: aiohttp.ClientResponse) -> AsyncIterator[tuple[str, Object]]:
+    try:
+        async for line in watch.content:
+            event = orjson.loads(line)
+            if event["type"] == "ERROR":
+                raise KubeError(event["object"].get("code", 0), event["object"].get("message", ""))
+            yield event["type"], event["object"]
+    except (aiohttp.ClientError, OSError, orjson.JSONDecodeError) as error:
+        raise _unanswered(error) from error
 
 
 def _unanswered(error: Exception) -> KubeError:

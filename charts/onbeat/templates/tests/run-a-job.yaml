@@ -1,5 +1,5 @@
 {{- /* `helm test` passes once a job of its own, in a pool of its own, has had a successful run. */}}
-{{- /* They all have the name of the pod, since `helm test --logs` looks for a pod under the name of every hook. */}}
+{{- /* They all have the name of the pod, since Helm 4.2.0's `test --logs` fails unless every hook's name is a pod's. */}}
 {{- $name := printf "%s-test" (include "onbeat.name" .) }}
 {{- $namespace := first .Values.watchNamespaces | default .Release.Namespace }}
 {{- define "onbeat.testMetadata" -}}
