@@ -19,4 +19,9 @@ def configure(**on_every_line: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(formatter)
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("onbeat").setLevel(os.environ.get("ONBEAT_LOG_LEVEL", "INFO").upper())
+    ours, level = logging.getLogger("onbeat"), os.environ.get("ONBEAT_LOG_LEVEL") or "info"
+    try:
+        ours.setLevel(level.strip().upper())
+    except ValueError:  # not worth a pool whose executors can't start
+        ours.setLevel(logging.INFO)
+        ours.warning("ONBEAT_LOG_LEVEL: %r is unknown, so info applies: use debug, info, warning or error", level)
