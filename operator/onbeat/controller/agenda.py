@@ -47,7 +47,9 @@ class Agenda:
         for urgency, heap in self._heaps.items():
             before, routine = len(taken), urgency is Urgency.ROUTINE
             if routine:
-                most = min(most, before + ROUTINE_AT_ONCE) if now >= self._routine_at else 0
+                # Even on top of a full batch. Under a steady excess of news these would otherwise never be written,
+                # and the entries that news has overtaken would pile up here.
+                most = before + ROUTINE_AT_ONCE if now >= self._routine_at else 0
             while heap and len(taken) < most and heap[0][0] + GAPS[urgency] <= now:
                 looked_at, _, tracked = heapq.heappop(heap)
                 if (tracked.urgency, tracked.looked_at) == (urgency, looked_at) and not tracked.dropped:
