@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 from benchmarks.stream_join import EXAMPLE, deploy, kill, leading_member
 from tests.production.servers import query
@@ -34,6 +35,8 @@ def test_a_cluster_needs_its_own_name_and_then_shares_the_job(site, other_site, 
 
     east.apply_job("/third")
     east.await_firing("/third")
+    assert west.await_ready(saying="Another cluster")["reason"] == "Superseded"
+    east.await_ready(saying="Runs every second")
 
     # A restarted operator copies its older spec again, which is no edit. The label shows when it has.
     before = west.slots("/second")
@@ -52,6 +55,50 @@ def test_a_cluster_needs_its_own_name_and_then_shares_the_job(site, other_site, 
     later = "select from onbeat.pools where beat_at > %s + interval '2 seconds'"
     eventually(lambda: query(database, later, ended))
     assert max(west.slots()) <= ended.timestamp()
+
+
+def test_a_superseded_object_says_so_until_the_specs_agree(site, other_site, database):
+    def apply(member, kind, **spec):
+        shared = {"apiVersion": "onbeat.dev/v1alpha1", "kind": kind, "metadata": {"name": "tick"}, "spec": spec}
+        member.cluster.api_server.apply(shared, namespace=member.namespace)
+
+    def await_reason(member, kind, reason):
+        eventually(lambda: reason in [each["reason"] for each in member.status(kind).get("conditions", ())], 60, 0.4)
+
+    def await_next_slot(year):
+        eventually(lambda: east.status().get("nextScheduleTime", "")[:4] == str(year), interval=0.4)
+
+    east, west, year = site, other_site, datetime.now(UTC).year + 2
+    east.operate(database, member="east")
+    west.operate(database, member="west")
+    job = {"schedule": "@yearly", "startTime": f"{year}-01-01T00:00:00Z", "excludeCalendars": ["tick"]}
+    specs = {
+        "ConcurrencyGroup": ({"limit": 1}, {"limit": 1, "rate": {"runs": 1, "per": "1s"}}),
+        "Calendar": ({"dates": ["2020-01-01"]}, {"dates": [f"{year}-01-01"]}),
+    }
+    east.apply_job(**job)
+    for kind, (first, _) in specs.items():
+        apply(east, kind, **first)
+        await_reason(east, kind, "Stored")
+    await_next_slot(year)
+    for kind, (_, second) in specs.items():
+        apply(west, kind, **second)
+        await_reason(east, kind, "Superseded")
+    await_next_slot(year + 1)
+
+    west.apply_job(**job, suspend=True)
+    east.await_ready(saying="Another cluster")
+    assert "nextScheduleTime" not in east.status()
+
+    # The specs come to agree by the end of a suspension, with no edit.
+    until = datetime.now(UTC) + timedelta(seconds=6)
+    west.kubectl("annotate", "sj", "tick", f"onbeat.dev/suspended-until={until.isoformat()}")
+    west.apply_job(**job)
+    await_reason(east, "sj", "Scheduled")
+    for kind, (first, _) in specs.items():
+        apply(west, kind, **first)
+        await_reason(east, kind, "Stored")
+    await_next_slot(year)
 
 
 def test_slots_and_the_stream_join_are_exact_while_a_cluster_dies_and_returns(site, other_site, database, tmp_path):

@@ -76,9 +76,9 @@ async def test_suspension_holds_pending_runs_but_not_requests(store, leader):
 
 async def test_an_invalid_edit_keeps_the_last_good_spec_and_obeys_suspend(store, leader):
     good = job_object("job", {"schedule": "@hourly"})
-    assert await store.objects.put_jobs(NAMESPACE, [replace(good, spec=None)]) == set()
+    assert await store.objects.put_jobs(NAMESPACE, [replace(good, spec=None)]) == {}
     await store.objects.put_jobs(NAMESPACE, [good])
-    assert await store.objects.put_jobs(NAMESPACE, [replace(good, spec=None)]) == {"job"}
+    assert await store.objects.put_jobs(NAMESPACE, [replace(good, spec=None)]) == {"job": None}
     await leader.finish(*await leader.step("10:00"))
     await store.objects.put_jobs(NAMESPACE, [replace(good, spec=None, suspended_until=FOREVER)])
     await leader.lead("11:00")

@@ -6,7 +6,7 @@ from onbeat.resources.kinds import SCHEDULED_JOB
 from onbeat.store.errors import Unusable
 from onbeat.store.objects import Objects
 from onbeat.store.tenancy import Tenancies
-from tests.support.store import NAMESPACE, job_object
+from tests.support.store import NAMESPACE, at, job_object
 
 JOB = {"jobTemplate": {"spec": {"template": {"spec": {"containers": [{"name": "c", "image": "i"}]}}}}}
 
@@ -25,6 +25,34 @@ async def test_the_spec_changed_last_wins_and_the_job_ends_with_its_last_holder(
     await Objects(store.link, "east").drop(NAMESPACE, SCHEDULED_JOB, ["job"])
     assert await east.step("12:00") == []
     assert (await store.summary())[-1] == ("11:00", "Succeeded", "Completed", 1)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {},
+        {"schedule": "@every 2h"},
+        {"suspend": True},
+        {"priority": 1},
+        {"timeout": "5s"},
+        {"after": None},
+        {"after": {"selector": {"matchLabels": {"a": "c"}}}},
+    ],
+)
+async def test_a_member_learns_that_its_spec_is_superseded_unless_only_the_time_of_creation_differs(store, change):
+    spec = {"schedule": "@every 1h", "jitter": "1500ms", "after": {"selector": {"matchLabels": {"a": "b"}}}}
+    members = {
+        "east": job_object("job", spec),
+        "west": job_object("job", {key: value for key, value in (spec | change).items() if value}, created=at("08:00")),
+    }
+
+    async def superseded():
+        return [
+            name for name, job in members.items() if (await Objects(store.link, name).put_jobs(NAMESPACE, [job]))["job"]
+        ]
+
+    assert await superseded() == []
+    assert await superseded() == (["east"] if change else [])
 
 
 async def test_a_cluster_runs_only_the_jobs_that_it_has(store):

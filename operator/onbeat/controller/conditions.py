@@ -15,6 +15,12 @@ class Cause(NamedTuple):
     message: str
 
 
+SUPERSEDED = Cause(
+    "Superseded",
+    "Another cluster that shares the store changed this object later, and its spec is in force instead, suspension "
+    "included. Apply the same spec in every cluster, or edit this one to put it in force.",
+)
+
 Findings = dict[str, tuple[bool, Cause]]  # by the condition's type
 
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 from dataclasses import replace
+from datetime import datetime
 
 from onbeat.controller.agenda import Urgency
 from onbeat.controller.conditions import Cause
@@ -17,8 +18,9 @@ from onbeat.resources.group import ConcurrencyGroupSpec
 from onbeat.resources.kinds import CALENDAR, EXECUTOR_POOL, KINDS, SCHEDULED_JOB
 from onbeat.resources.validation import Invalid
 from onbeat.schedule.calendar import Calendar
+from onbeat.schedule.instants import FOREVER
 from onbeat.store.errors import Refused, Unavailable
-from onbeat.store.objects import JobObject, Objects
+from onbeat.store.objects import InForce, JobObject, Objects
 from onbeat.store.status import Reader
 
 log = logging.getLogger(__name__)
@@ -91,6 +93,8 @@ class Copier:
             if each.name in stored:
                 verdict = replace(verdict, stored=True, served=requests[-1] if requests else verdict.served)
                 job.requests = job.requests[len(requests) :]
+                if theirs := stored[each.name]:
+                    verdict = _superseded(verdict, theirs, self._world.now())
             else:
                 job.requests = job.requests[-1:]
             self._settle(job, verdict)
@@ -107,8 +111,8 @@ class Copier:
         except Invalid as invalid:
             self._settle(tracked, Verdict(seen.wish.generation, stalled=Cause("InvalidSpec", str(invalid))))
         else:
-            await store.put_shared(seen.namespace, seen.name, seen.uid, spec)
-            self._settle(tracked, Verdict(seen.wish.generation, stored=True))
+            in_force = await store.put_shared(seen.namespace, seen.name, seen.uid, spec)
+            self._settle(tracked, Verdict(seen.wish.generation, stored=True, superseded=not in_force))
 
     async def _read_shared(self, store: Objects) -> None:
         """From the store, which alone has the last good spec of one that is now invalid."""
@@ -120,13 +124,26 @@ class Copier:
             for name, spec in specs.items()
         }
         self._calendar_specs, namespace.groups, groups = specs, groups, groups ^ namespace.groups
-        self._world.review(
-            job
-            for job in namespace.jobs.values()
-            if job.verdict and (job.verdict.group in groups or calendars.intersection(job.verdict.calendars))
-        )
+        if groups or calendars:
+            self._world.review(
+                job
+                for job in namespace.jobs.values()
+                if job.verdict and (job.verdict.group in groups or calendars.intersection(job.verdict.calendars))
+            )
 
     def _settle(self, tracked: Tracked, verdict: Verdict) -> None:
         if verdict != tracked.verdict:
             self._world.agenda.add(tracked, Urgency.EDIT if tracked.verdict else Urgency.READINESS)
             tracked.verdict = verdict
+
+
+def _superseded(verdict: Verdict, theirs: InForce, now: datetime) -> Verdict:
+    """The two specs may differ only in a suspension, and then agree again at its end with no edit to tell of it."""
+    ends = (time for time in (verdict.suspended_until, theirs.suspended_until) if time and time > now)
+    return replace(
+        verdict,
+        superseded=True,
+        their_rule=theirs.rule,
+        suspended_until=theirs.suspended_until,
+        compare_at=min(ends, default=FOREVER),
+    )

@@ -71,10 +71,8 @@ class Inventory:
         if suspended is not None:
             self._world.cron_jobs[key] = suspended
         if suspended != before and (namespace := self._world.namespaces.get(key[0])):
-            for name, job in namespace.jobs.items():
-                # One with no verdict yet may be on its way to the store with the earlier state.
-                if job.verdict is None or job.verdict.cron_job == key[1]:
-                    namespace.copy(SCHEDULED_JOB, name, edit=job.verdict is not None)
+            for name in namespace.borrowers.pop(key[1], ()):
+                namespace.copy(SCHEDULED_JOB, name, edit=True)
 
 
 class Listing:
@@ -133,8 +131,7 @@ class Listing:
         finally:
             self._meanwhile = None
         self._version = version
-        for tracked in self._world.every(self._kind):
-            in_scope = self._scope in ("", tracked.seen.namespace)
-            if in_scope and tracked.key not in present and tracked.seen.version <= version:
+        for tracked in self._world.every(self._kind, self._scope):
+            if tracked.key not in present and tracked.seen.version <= version:
                 self._world.drop(tracked)
         return len(present)

@@ -5,7 +5,16 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import islice
 
-from onbeat.controller.conditions import Cause, Findings, by_type, conditions, readiness, stamp, without_nulls
+from onbeat.controller.conditions import (
+    SUPERSEDED,
+    Cause,
+    Findings,
+    by_type,
+    conditions,
+    readiness,
+    stamp,
+    without_nulls,
+)
 from onbeat.controller.poolstatus import pool_obstacle
 from onbeat.controller.tracked import Tracked, Verdict
 from onbeat.controller.world import Namespace, World
@@ -34,7 +43,7 @@ def job_status(world: World, job: Tracked, verdict: Verdict, detail: JobDetail |
     status["lastRunRequest"] = verdict.served or old.get("lastRunRequest")
     if detail:
         status |= _runs(detail, old)
-    rule = verdict.rule or (detail.rule if detail and verdict.stored else None)
+    rule = verdict.their_rule or verdict.rule or (detail.rule if detail and verdict.stored else None)
     if rule or (detail is None and not problem and not verdict.stored):
         job.next_slot, job.seldom = _next_slot(rule, namespace, verdict, job.row, now)
         status["nextScheduleTime"] = stamp(job.next_slot)
@@ -52,7 +61,7 @@ def job_status(world: World, job: Tracked, verdict: Verdict, detail: JobDetail |
         since = job.row.last_success_at if job.row and stamp(job.row.last_success_at) == success else None
         job.overdue_at = (since or datetime.fromisoformat(success or job.seen.created)) + verdict.expect_within
         findings["Overdue"] = _overdue(job.overdue_at <= now, success, verdict.expect_within)
-    changes = (job.next_slot, job.overdue_at, verdict.suspended_until)
+    changes = (job.next_slot, job.overdue_at, verdict.suspended_until, verdict.compare_at)
     job.wake_at = min((time for time in changes if time and time > now), default=None)
     return without_nulls(status | conditions(findings, old, verdict.generation, now))
 
@@ -103,8 +112,8 @@ def _next_slot(
 ) -> tuple[datetime | None, bool]:
     """Also whether slots are far apart."""
     slots: list[datetime] = []
-    # After an invalid edit the rule comes from the store, where the namespace can have written anything.
-    with contextlib.suppress(*(() if verdict.rule else (Exception,))):
+    # Any rule but the object's own comes from the store, where the namespace can have written anything.
+    with contextlib.suppress(*(() if rule and rule == verdict.rule else (Exception,))):
         coming = upcoming(
             Rule.from_json(rule or ""),
             now,
@@ -141,6 +150,8 @@ def _words(rule: str) -> str:
 def _schedule(world: World, verdict: Verdict, job: Tracked, now: datetime) -> Cause:
     if verdict.rule is None:
         return Cause("NotStored", "the spec is not in force")
+    if verdict.superseded:
+        return SUPERSEDED
     rule, words, until = Rule.from_json(verdict.rule), _words(verdict.rule), verdict.suspended_until
     on_request = all(text.strip().lower() == "@manual" for text in rule.schedules)
     left = rule.runs_left(job.row.runs_made if job.row else 0)

@@ -36,7 +36,9 @@ async def judge(world: World, trials: Trials, job: Tracked) -> tuple[Verdict, Jo
     cron_job = given.get("cronJobRef", {}).get("name")
     if spec is None and job.verdict and job.verdict.cron_job:
         cron_job = job.verdict.cron_job  # that of the spec which goes on running
-    obstacle = obstacle or (_cron_job_obstacle(world, seen.namespace, cron_job) if cron_job else None)
+    if cron_job:
+        world.namespaces[seen.namespace].borrowers.setdefault(cron_job, set()).add(seen.name)
+        obstacle = obstacle or _cron_job_obstacle(world, seen.namespace, cron_job)
 
     annotations = {SUSPENDED_UNTIL: seen.wish.suspension}
     unreadable = annotation_problems(annotations)

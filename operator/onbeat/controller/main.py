@@ -13,6 +13,7 @@ from onbeat.controller.inventory import Inventory
 from onbeat.controller.keeper import Keeper
 from onbeat.controller.lane import Lane
 from onbeat.controller.lease import Lease
+from onbeat.controller.members import follow_members
 from onbeat.controller.metrics import Metrics
 from onbeat.controller.observer import Observer
 from onbeat.controller.owned import follow_owned
@@ -82,6 +83,7 @@ async def _act(settings: Settings, kube: Kube, metrics: Metrics) -> None:
                 observer.follow_jobs(),
                 observer.follow_pools(),
                 observer.follow_time(),
+                follow_members(world, keeper),
                 Writer(world, kube, keeper, events).run(),
                 events.run(),
                 *(follow_owned(world, watchers[scope], resource, scope) for resource in owned for scope in watchers),

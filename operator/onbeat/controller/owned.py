@@ -19,9 +19,8 @@ def digest(data: object) -> str:
 async def follow_owned(world: World, kube: Kube, resource: Resource, scope: str) -> None:
     """Has a namespace's pools looked at whenever one of their objects changes."""
     async for change, changed in kube.follow(resource.path(scope), {"labelSelector": POOL_LABEL}, world.watches.failed):
-        for name in world.namespaces if change == "LISTED" else [changed["metadata"]["namespace"]]:
-            if name in world.namespaces and scope in ("", name):
-                world.namespaces[name].to_deploy.ring()
+        for namespace in world.within(scope if change == "LISTED" else changed["metadata"]["namespace"]):
+            namespace.to_deploy.ring()
 
 
 class Owned:

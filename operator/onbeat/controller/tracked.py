@@ -86,7 +86,10 @@ class Verdict:
     stalled: Cause | None = None  # only an edit helps
     obstacle: Cause | None = None
     stored: bool = False  # the store has a good spec, though maybe an earlier one
+    superseded: bool = False  # by another member's spec
     rule: str | None = None  # None unless the spec is good
+    their_rule: str | None = None  # in force instead, if it is superseded
+    compare_at: datetime | None = None  # when time alone may make the two agree
     schedule: str | None = None
     pool: str | None = None
     calendars: tuple[str, ...] = ()

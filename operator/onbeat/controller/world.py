@@ -34,8 +34,11 @@ class Namespace:
         self.calendars: dict[str, Calendar] = {}
         self.groups: set[str] = set()
         self.executor_uri: str | None = None
+        self.others_marks: dict[Name, int] = {}  # of the objects that other members have
+        self.others_mark = 0  # their sum
 
         self.followers: dict[str, set[str]] = {}  # the jobs whose status says whether a job of that name exists
+        self.borrowers: dict[str, set[str]] = {}  # the jobs that were judged by the state of the CronJob of that name
         self.problem: Cause | None = None  # why its objects don't reach the store
         self.no_default_pool: Cause | None = None  # why the operator could not make it
         self.forgotten = False
@@ -75,8 +78,12 @@ class World:
         namespace.forgotten = True
         namespace.to_deploy.ring()
 
-    def every(self, kind: Kind) -> list[Tracked]:
-        return [tracked for each in list(self.namespaces.values()) for tracked in list(each.objects[kind].values())]
+    def within(self, scope: str) -> list[Namespace]:
+        return list(filter(None, [self.namespaces.get(scope)]) if scope else self.namespaces.values())
+
+    def every(self, kind: Kind, scope: str = "") -> list[Tracked]:
+        """From copies, since the metrics call this on another thread."""
+        return [tracked for each in self.within(scope) for tracked in list(each.objects[kind].values())]
 
     def find(self, kind: Kind, namespace: str, name: str) -> Tracked | None:
         return self.namespaces[namespace].objects[kind].get(name) if namespace in self.namespaces else None

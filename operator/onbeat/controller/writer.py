@@ -6,7 +6,7 @@ import logging
 import time
 
 from onbeat.controller.agenda import Urgency
-from onbeat.controller.conditions import Cause, by_type, conditions, readiness
+from onbeat.controller.conditions import SUPERSEDED, Cause, by_type, conditions, readiness
 from onbeat.controller.events import Events
 from onbeat.controller.jobstatus import is_behind, job_status
 from onbeat.controller.judging import expected_within
@@ -82,9 +82,13 @@ class Writer:
         if seen.kind is EXECUTOR_POOL:
             return pool_status(world, tracked, verdict)
         if seen.kind is not SCHEDULED_JOB:
-            findings = readiness(verdict.stalled, problem, Cause("Stored", "It is in force."))
-            return conditions(findings, tracked.status, verdict.generation, world.now())
+            stored = SUPERSEDED if verdict.superseded else Cause("Stored", "It is in force.")
+            return conditions(
+                readiness(verdict.stalled, problem, stored), tracked.status, verdict.generation, world.now()
+            )
 
+        if verdict.compare_at and verdict.compare_at <= world.now():
+            namespace.copy(seen.kind, seen.name)
         detail = details.get(tracked.key) if details else None
         if detail and not is_behind(detail.row, tracked.status):
             tracked.row = detail.row

@@ -3,8 +3,8 @@
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
 
 from onbeat.resources.calendar import CalendarSpec
 from onbeat.resources.group import ConcurrencyGroupSpec
@@ -15,6 +15,15 @@ from onbeat.store.link import Link, to_json
 from onbeat.store.status import TOTALS
 
 UNLIMITED = 2**31 - 1
+# By the rows' versions and not their digests, which would hide an edit that was soon undone, and yet took the job over.
+# `offset 0` keeps a lone cluster from reading its own holdings.
+_MARKS = """
+    sum(o.version)::bigint from onbeat.tenancies t, lateral (
+        select o.kind, o.name, o.xmin::text::bigint as version from onbeat.holdings o
+        where o.namespace = t.namespace and o.member = t.member offset 0
+    ) o
+    where t.member <> %s
+"""
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,13 @@ class JobObject:
     status: Mapping[str, Any] = field(default_factory=dict)  # tells a new or restored store what has already run
 
 
+class InForce(NamedTuple):
+    """Of a job that another member has changed since this one did. The namespace can have written anything in it."""
+
+    rule: str
+    suspended_until: datetime | None
+
+
 @dataclass(frozen=True)
 class Objects:
     """Every call can be repeated. The namespace must have been entered (see tenancy.py)."""
@@ -38,14 +54,16 @@ class Objects:
     link: Link
     member: str
 
-    async def put_jobs(self, namespace: str, jobs: Sequence[JobObject]) -> set[str]:
-        """Gives the names of those for which the store has a good spec. Firing in the namespace waits meanwhile,
-        so keep a batch to a hundred or so."""
+    async def put_jobs(self, namespace: str, jobs: Sequence[JobObject]) -> dict[str, InForce | None]:
+        """Gives those for which the store has a good spec, each with what supersedes this member's, if anything does.
+        Firing in the namespace waits meanwhile, so keep a batch to a hundred or so."""
         objects = to_json([_job_object(namespace, job) for job in jobs])
         query = "select onbeat_routines.put_jobs(%s, %s, %s::jsonb)"
-        return set(await self.link.value(query, [namespace, self.member, objects]))
+        stored = await self.link.value(query, [namespace, self.member, objects])
+        return {name: instead and _in_force(**instead) for name, instead in stored.items()}
 
-    async def put_shared(self, namespace: str, name: str, uid: str, spec: CalendarSpec | ConcurrencyGroupSpec) -> None:
+    async def put_shared(self, namespace: str, name: str, uid: str, spec: CalendarSpec | ConcurrencyGroupSpec) -> bool:
+        """False if another member's spec supersedes it."""
         content: dict[str, object]
         if isinstance(spec, CalendarSpec):
             kind, content = CALENDAR, {"spec": to_json(spec.plain())}
@@ -55,7 +73,7 @@ class Objects:
                 content |= {"rate_runs": spec.rate.runs, "rate_per": _interval(spec.rate.per)}
         shared = to_json(content | {"name": name, "uid": uid, "digest": _digest(to_json(content))})
         query = "select onbeat_routines.put_shared(%s, %s, %s, %s::jsonb)"
-        await self.link.rows(query, [namespace, kind.name, self.member, shared])
+        return bool(await self.link.value(query, [namespace, kind.name, self.member, shared]))
 
     async def drop(self, namespace: str, kind: Kind, names: Collection[str]) -> None:
         query = "select onbeat_routines.drop_objects(%s, %s, %s, %s)"
@@ -65,6 +83,16 @@ class Objects:
         """The uid of each object that the store has from this member, by kind and name: the basis of a sweep."""
         query = "select kind, name, uid from onbeat.holdings where namespace = %s and member = %s"
         return {(KINDS[kind], name): uid for kind, name, uid in await self.link.rows(query, [namespace, self.member])}
+
+    async def others_marks(self) -> dict[str, int]:
+        """For each namespace in which other members have objects, a number that changes when one of those does."""
+        return dict(await self.link.rows(f"select t.namespace, {_MARKS} group by 1".encode(), [self.member]))
+
+    async def others_marks_in(self, namespace: str) -> dict[tuple[Kind, str], int]:
+        """The same for each of a namespace's objects."""
+        query = f"select o.kind, o.name, {_MARKS} and t.namespace = %s group by 1, 2"
+        rows = await self.link.rows(query.encode(), [self.member, namespace])
+        return {(KINDS[kind], name): mark for kind, name, mark in rows}
 
     async def holds(self) -> list[tuple[str, str, datetime]]:
         """The namespace, name and hold of each pool whose store may have been restored. Put the namespace's objects
@@ -91,6 +119,10 @@ class Objects:
     async def tidy(self, namespace: str) -> None:
         """Removes what has outlived its use. Call it about once an hour."""
         await self.link.rows("select onbeat_routines.tidy_namespace(%s)", [namespace], timeout=60)
+
+
+def _in_force(rule: str, suspended_until: float | None) -> InForce:
+    return InForce(rule, None if suspended_until is None else datetime.fromtimestamp(suspended_until, UTC))
 
 
 def _digest(text: str) -> str:

@@ -137,13 +137,40 @@ begin
     end if;
 end $$;
 
--- Stores a batch of a member's jobs, and gives the names of those that the store has a good spec for.
-create function put_jobs(ns text, its_member text, objects jsonb) returns text[] language plpgsql as $$
+-- The rule and suspension in force, if the job is not as `object` says: another member has changed it since. Digests
+-- can't tell, since equal manifests differ in their time of creation, which `@every` puts in the rule.
+create function superseding(ns text, object jsonb, its_after jsonb, now_ timestamptz) returns jsonb
+language plpgsql as $$
+declare
+    job jobs;
+    mine jobs;
+    created constant text := '"created":"[^"]*",';
+begin
+    select * into job from jobs j where j.namespace = ns and j.name = object ->> 'name' limit 1;
+    mine := jsonb_populate_record(job, (object -> 'job') - 'rule');
+    if mine is not distinct from job
+        and regexp_replace(object #>> '{job,rule}', created, '') = regexp_replace(job.rule, created, '')
+        and greatest((object ->> 'suspended_until')::timestamptz, now_) = greatest(job.suspended_until, now_)
+        and nullif(object -> 'after', 'null') is not distinct from its_after
+    then
+        return null;
+    end if;
+    return jsonb_build_object('rule', left(job.rule, 32768), 'suspended_until', case
+        when job.suspended_until > now_ then extract(epoch from least(job.suspended_until, '9999-01-01Z'))
+    end);
+end $$;
+
+-- Stores a batch of a member's jobs. Gives the names of those that the store has a good spec for, each with what
+-- supersedes the member's own, if anything does.
+create function put_jobs(ns text, its_member text, objects jsonb) returns jsonb language plpgsql as $$
 declare
     now_ timestamptz := lock_namespace(ns);
     object jsonb;
     its_name text;
-    stored text[] := '{}';
+    stored jsonb := '{}';
+    instead jsonb;
+    names text[] := array(select o ->> 'name' from jsonb_array_elements(objects) o);
+    afters jsonb;
     edited boolean := false;
 begin
     for object in select jsonb_array_elements(objects) loop
@@ -157,9 +184,17 @@ begin
             perform drop_objects(ns, 'ScheduledJob', its_member, array[its_name]);
             continue;
         end if;
+        instead := stored -> its_name; -- a job comes once for each of its requests
         if hold(ns, 'ScheduledJob', its_name, its_member, object) then
             perform edit_job(ns, object, now_);
             edited := true;
+        elsif object ->> 'job' is not null and instead is null then
+            -- No index finds a follower by its own name, so those of the batch are read in one pass.
+            afters := coalesce(afters, (
+                select jsonb_object_agg(f.job, to_jsonb(f) - 'namespace' - 'job') from followers f
+                where f.namespace = ns and (f.job = any (names)) is true
+            ), '{}');
+            instead := superseding(ns, object, afters -> its_name, now_);
         end if;
         if object ->> 'seen' is not null then
             perform catch_up(ns, its_name, object -> 'seen', now_);
@@ -167,7 +202,7 @@ begin
         if object ->> 'request' is not null then
             perform request_runs(ns, its_name, 'Annotation', object ->> 'request', null);
         end if;
-        stored := stored || its_name;
+        stored := stored || jsonb_build_object(its_name, instead);
     end loop;
     if edited then
         perform hint(ns, 'due'), hint(ns, 'timer');
@@ -185,25 +220,31 @@ begin
     perform hint(ns, 'due'), hint(ns, 'work');
 end $$;
 
--- Stores a Calendar or a ConcurrencyGroup.
-create function put_shared(ns text, its_kind text, its_member text, object jsonb) returns void language plpgsql as $$
+-- Stores a Calendar or a ConcurrencyGroup. False if it is not in force, because another member has changed it since.
+create function put_shared(ns text, its_kind text, its_member text, object jsonb) returns boolean
+language plpgsql as $$
 declare
     now_ timestamptz := lock_namespace(ns);
     its_name text := object ->> 'name';
+    mine groups := jsonb_populate_record(null::groups, object);
 begin
     if not hold(ns, its_kind, its_name, its_member, object) then
-        return;
+        return case its_kind when 'Calendar' then exists (
+            select from calendars c where c.namespace = ns and c.name = its_name and c.spec = object ->> 'spec'
+        ) else exists (
+            select from groups g where g.namespace = ns and g.name = its_name and (g.run_limit, g.rate_runs, g.rate_per)
+                is not distinct from (mine.run_limit, mine.rate_runs, mine.rate_per)
+        ) end;
     elsif its_kind = 'Calendar' then
         insert into calendars values (ns, its_name, object ->> 'spec')
         on conflict (namespace, name) do update set spec = excluded.spec;
     else
-        insert into groups
-        select ns, its_name, g.*
-        from jsonb_to_record(object) g (run_limit integer, rate_runs integer, rate_per interval)
+        insert into groups values (ns, its_name, mine.run_limit, mine.rate_runs, mine.rate_per)
         on conflict (namespace, name) do update
         set run_limit = excluded.run_limit, rate_runs = excluded.rate_runs, rate_per = excluded.rate_per;
     end if;
     perform wake_dependents(ns, its_kind, its_name, now_);
+    return true;
 end $$;
 
 -- A job ends by cancelling whatever has not started. A run that has fanned out goes on, unless its items are
