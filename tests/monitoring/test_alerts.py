@@ -117,6 +117,7 @@ def test_the_operators_pods_are_scraped(objects):
     (pod,) = (each["spec"]["template"] for each in chart.render() if each["kind"] == "Deployment")
     monitor = objects["PodMonitor", "onbeat"]["spec"]
     assert monitor["selector"]["matchLabels"].items() <= pod["metadata"]["labels"].items()
+    assert monitor["podMetricsEndpoints"][0]["scrapeTimeout"] == monitor["podMetricsEndpoints"][0]["interval"]
     assert monitor["podMetricsEndpoints"][0]["port"] == pod["spec"]["containers"][0]["ports"][0]["name"]
 
 

@@ -14,6 +14,8 @@ spec:
   podMetricsEndpoints:
     - port: metrics
       interval: {{ $monitoring.interval }}
+      # A scrape takes time for each job, and Prometheus' usual 10 s would report a busy operator as down.
+      scrapeTimeout: {{ $monitoring.interval }}
       # A job's `namespace` must not be replaced by the operator's.
       honorLabels: true
 ---
