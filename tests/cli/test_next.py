@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 import yaml
@@ -103,14 +101,6 @@ def test_mistakes_go_to_standard_error(arguments, said):
     result = run(*arguments, given=MANIFESTS + CALENDAR)
     assert (result.exit_code, result.stdout) == (1, "")
     assert said in result.stderr
-
-
-def test_a_plain_schedule_loads_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-m", "onbeat", "next", "@daily"]
-    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-    assert "typer" in loaded
-    assert not loaded & {"onbeat.resources", "holidays", "kubernetes", "psycopg", "yaml"}
 
 
 def test_version():

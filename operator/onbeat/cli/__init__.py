@@ -1,5 +1,7 @@
 """The `onbeat` command."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -32,6 +34,7 @@ COMMANDS = {
     "next": "next:next_slots",
     "validate": "validate:validate",
 }
+SERVICES = ("dev", "executor", "operator", "ui")
 
 
 class LazyGroup(TyperGroup):
@@ -41,6 +44,10 @@ class LazyGroup(TyperGroup):
     def get_command(self, ctx: object, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
+        if cmd_name not in SERVICES:
+            # Imports and large files make many objects and little garbage, which would be searched again and again.
+            gc.set_threshold(200_000)
+            atexit.register(gc.freeze)
         module, function = COMMANDS[cmd_name].split(":")
         single = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
         single.command(cmd_name)(getattr(import_module(f"{__name__}.{module}"), function))
