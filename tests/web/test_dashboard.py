@@ -48,14 +48,14 @@ def page(browser, address):
         opened.on("console", lambda message: message.type == "error" and faults.append(message.text))
         opened.on("request", lambda sent: sent.url.startswith(address.partition("#")[0]) or faults.append(sent.url))
         opened.goto(address)
-        expect(opened.get_by_role("link", name="markup")).to_be_visible()
+        expect(opened.get_by_role("table").get_by_role("link", name="markup")).to_be_visible()
         yield opened
     assert faults == []
 
 
 def test_markup_in_items_and_output_stays_text(page):
     assert "secret" not in page.url
-    page.get_by_role("link", name="markup").click()
+    page.get_by_role("table").get_by_role("link", name="markup").click()
     page.get_by_role("row").filter(has_text="1 of 1 items succeeded").get_by_role("link").click()
     page.get_by_role("link", name=MARKUP).click()
     expect(page.get_by_label("Output")).to_have_text(MARKUP)
@@ -110,6 +110,22 @@ def test_the_leader_and_a_running_attempt_are_shown_live(page, installation, per
     page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
     expect(page.get_by_role("main")).to_contain_text("Cancelled")
     eventually(lambda: request.disconnected)
+
+
+def test_the_timeline_names_jobs_that_are_overdue_or_not_ready_until_they_are_mended(page, person):
+    person.apply("tardy", expectSuccessWithin="1s", **python(""))
+    person.apply("lonely", excludeCalendars=["absent"], **python(""))
+    person.apply("typo", schedule="61 * * * *", **python(""))
+    expect(page.locator("[data-key=tardy] .badge")).to_have_text("Overdue")
+    expect(page.locator(".notice")).to_have_text(["Not Ready: lonely", "Overdue: tardy", "Stalled: typo"])
+    page.locator(".notice").get_by_role("link", name="lonely").click()
+    expect(page.locator(".notice")).to_contain_text(["absent"])
+
+    person.kubectl("delete", "sj", "lonely", "typo")
+    person.apply("tardy", **python(""))
+    page.go_back()
+    expect(page.locator("[data-key=tardy] .badge")).to_have_text("No run yet")
+    expect(page.locator(".notice")).to_have_count(0)
 
 
 def test_the_theme_follows_the_system_until_it_is_chosen(page):

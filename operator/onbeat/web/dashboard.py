@@ -1,6 +1,8 @@
 """The server behind `onbeat ui`: static files for anyone on this machine, and data for whoever has the secret."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable
 from datetime import datetime, timedelta
 from importlib import resources
 from pathlib import PurePath
@@ -17,6 +19,7 @@ from onbeat.web.client import Client
 from onbeat.web.cluster import Problem
 from onbeat.web.coming import calendars_of, coming
 from onbeat.web.serving import bears, names_loopback, refusal, reply
+from onbeat.web.troubles import Survey, troubles
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -35,25 +38,28 @@ PASSED_ON = ("runs", "find", "items", "attempts", "run", "cancel", "retry", "dis
 class Views:
     """The calls that add to what an executor says."""
 
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, client: Client, survey: Survey) -> None:
+        self._client, self._survey = client, survey
 
     async def pulse(self) -> Object:
         cluster = self._client.cluster
-        return {**await self._client.call("pulse"), "namespace": cluster.namespace, "context": cluster.context}
+        added = {"namespace": cluster.namespace, "context": cluster.context, "troubles": self._survey.summary()}
+        return {**await self._client.call("pulse"), **added}
 
     async def timeline(self, now: float, ahead: int, step: int, **page: object) -> list[Object]:
         jobs: list[Object] = await self._client.call("timeline", step=step, **page)
         await self._add_schedules(jobs, now, ahead, step)
-        return jobs
+        return [job | {"troubles": self._survey.of(job["name"])} for job in jobs]
 
     async def job(self, job: str, now: float) -> Object:
         found: Object | None = await self._client.call("job", job=job)
+        applied = await self._client.cluster.job(job)
+        wrong = troubles(applied) if applied else {}
         if found is None:
-            raise Problem(f"the store has no job {job}: see kubectl describe sj {job}")
+            why = next(iter(wrong.values()), "see kubectl get sj")
+            raise Problem(f"the store has no job {job}: {why}")
         await self._add_schedules([found], now, 0, 1)
-        applied = await self._client.cluster.job(job) or {}
-        return found | {"conditions": applied.get("status", {}).get("conditions", [])}
+        return found | {"troubles": wrong}
 
     async def _add_schedules(self, jobs: list[Object], now: float, ahead: int, step: int) -> None:
         start = datetime.fromtimestamp(now).astimezone()
@@ -67,7 +73,8 @@ class Views:
 def dashboard(client: Client, secret: str) -> web.Application:
     """The secret travels in a header. A cookie would also go to every other port of this machine."""
     files = {each.name: each.read_bytes() for each in (resources.files(__package__) / "static").iterdir()}
-    views = Views(client)
+    survey = Survey(client.cluster)
+    views = Views(client, survey)
     own: dict[str, Callable[..., Awaitable[Any]]] = {"pulse": views.pulse, "timeline": views.timeline, "job": views.job}
 
     @web.middleware
@@ -98,12 +105,19 @@ def dashboard(client: Client, secret: str) -> web.Application:
             return refusal(502, str(problem))
         except KubeError as error:
             if error.status == 401:
-                await client.cluster.sign_in()
+                with contextlib.suppress(Problem):  # the page already says to sign in again
+                    await client.cluster.sign_in()
             return refusal(502, client.cluster.explain(error))
         except (ValueError, TypeError):
             return refusal(400, "the call's arguments are wrong")
 
+    async def surveying(_: web.Application) -> AsyncIterator[None]:
+        task = asyncio.create_task(survey.run())
+        yield
+        task.cancel()
+
     app = web.Application(middlewares=[guard])
+    app.cleanup_ctx.append(surveying)
     app.router.add_post("/api/{name}", call)
     app.router.add_get("/{name:[^/]*}", file)
     return app

@@ -10,8 +10,6 @@ import {
 import { axis, rangeChoices, span, strip } from "./strip.js";
 import { state } from "./timeline-page.js";
 
-const TROUBLE = { Ready: "False", Stalled: "True", Overdue: "True" };
-
 export async function jobPage({ name, query }) {
   const [shown, only] = [span(), query.only ?? "all"];
   const [job, [drawn], runs] = await Promise.all([
@@ -21,8 +19,7 @@ export async function jobPage({ name, query }) {
   ]);
   return [name,
     bar(h("h1", null, name), state(job), h("span", { class: "faint" }, job.words), end(!job.deleted && runButton(name))),
-    job.conditions.filter((each) => TROUBLE[each.type] === each.status).map((each) =>
-      notice("bad", h("strong", null, each.type === "Ready" ? "Not Ready" : each.type), `: ${each.message}`)),
+    Object.entries(job.troubles).map(([trouble, message]) => notice("bad", h("strong", null, trouble), `: ${message}`)),
     card(summary(job), drawn?.name === name && h("div", { class: "padded" },
       bar(end(rangeChoices(shown))), axis(shown), strip(drawn, shown))),
     card(

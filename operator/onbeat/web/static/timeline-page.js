@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { charts } from "./charts.js";
 import { h } from "./dom.js";
 import { number } from "./format.js";
-import { PAGE, badge, bar, card, choices, distance, empty, end, jobLink } from "./parts.js";
+import { PAGE, badge, bar, card, choices, distance, empty, end, jobLink, notice } from "./parts.js";
 import { changed } from "./route.js";
 import { axis, legend, rangeChoices, span, strip } from "./strip.js";
 
@@ -14,7 +14,7 @@ export async function timelinePage({ query }, pulse) {
   const jobs = await call("timeline", { ...shown.request, search: search.trim().toLowerCase(), only, offset, limit: PAGE });
   const filters = { all: ["All", pulse.jobs], failing: ["Failing", pulse.failing], active: ["Active", pulse.active], suspended: ["Suspended", pulse.suspended] };
   const oninput = (event) => location.replace(changed({ search: event.target.value, offset: "" }));
-  return ["Timeline", charts(), card(
+  return ["Timeline", pulse.troubles.map(troubled), charts(), card(
     bar(
       h("input", { type: "search", id: "search", value: search, placeholder: "Find a job  /", "aria-label": "Find a job", oninput }),
       choices("Which jobs", "only", only,
@@ -24,8 +24,16 @@ export async function timelinePage({ query }, pulse) {
     bar(legend(), pages(offset, jobs)))];
 }
 
+// The store, which orders the rows, knows nothing of these. So they are named here, whichever page they are on.
+const troubled = ({ trouble, count, jobs }) =>
+  notice("bad", h("strong", null, trouble), ": ",
+    jobs.map((name, index) => [index > 0 && ", ", h("a", { href: `#/jobs/${name}` }, name)]),
+    count > jobs.length && ` and ${number(count - jobs.length)} more`);
+
 export function state(job) {
   if (job.deleted) return badge("Deleted", "quiet");
+  const [trouble] = Object.keys(job.troubles);
+  if (trouble) return badge(trouble, "bad");
   if (["Failed", "Lost"].includes(job.lastPhase)) return badge(job.lastPhase);
   if (job.dead) return badge(`${number(job.dead)} dead`, "bad");
   if (job.suspendedUntil) return badge("Suspended", "quiet");
