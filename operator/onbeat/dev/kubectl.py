@@ -5,10 +5,9 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from onbeat.dev import programs
 from onbeat.dev.errors import DevError
+from onbeat.resources.writing import as_yaml
 
 
 class Kubectl:
@@ -27,8 +26,7 @@ class Kubectl:
 
     def apply(self, *objects: dict[str, Any] | str, namespace: str | None = None) -> str:
         """Apply objects, each a dict or YAML text."""
-        # All quoted, since kubectl reads a bare y or n as a boolean and PyYAML does not.
-        documents = (each if isinstance(each, str) else yaml.safe_dump(each, default_style='"') for each in objects)
+        documents = (each if isinstance(each, str) else as_yaml(each) for each in objects)
         where = ["--namespace", namespace] if namespace else []
         return self.kubectl("apply", *where, "-f", "-", stdin="\n---\n".join(documents))
 

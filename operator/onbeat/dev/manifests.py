@@ -8,6 +8,7 @@ from onbeat.dev.errors import DevError
 from onbeat.dev.installation import Installation
 from onbeat.kube.client import Object
 from onbeat.resources.manifests import ManifestError, documents, manifest_files
+from onbeat.web.cluster import condition, holds, is_observed
 
 # Seconds to wait for a job, and for how long executors that are still starting, on a busy machine, may extend that.
 PATIENCE = 20
@@ -48,8 +49,8 @@ def settle(installation: Installation) -> list[str]:
     deadline = began + PATIENCE
     while True:
         jobs = installation.api_server.get("scheduledjobs", "--all-namespaces")["items"]
-        unready = [job for job in jobs if _condition(job, "Ready").get("status") != "True"]
-        stalled = all(_condition(job, "Stalled").get("status") == "True" for job in unready)
+        unready = [job for job in jobs if not (is_observed(job) and holds(job, "Ready"))]
+        stalled = all(is_observed(job) and holds(job, "Stalled") for job in unready)
         executors = installation.executors()
         starting = not all(pod.status.ready for pod in executors)
         if starting:
@@ -61,12 +62,6 @@ def settle(installation: Installation) -> list[str]:
         time.sleep(0.5)
 
 
-def _condition(job: Object, name: str) -> Object:
-    status = job.get("status", {})
-    current = status.get("observedGeneration") == job["metadata"]["generation"]
-    return next((each for each in status.get("conditions", []) if current and each["type"] == name), {})
-
-
 def _complaint(job: Object) -> str:
-    reason = _condition(job, "Ready").get("message", "the operator has not reported on it yet")
+    reason = (is_observed(job) and condition(job, "Ready").get("message")) or "the operator has not handled it"
     return f"{job['metadata']['namespace']}/{job['metadata']['name']} is not Ready: {reason}"
