@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from onbeat.actions.output import Output
 from onbeat.cli.logs import added
 from tests.support.commands import python
+from tests.support.eventually import eventually
 
 
 def test_following_shows_output_while_the_run_goes_on(person, receiver):
@@ -32,6 +33,22 @@ def test_each_item_and_attempt_is_shown(person):
     assert "attempt 1: Failed" in shown.stderr and "1 of 2 items succeeded" in shown.stderr
     items = json.loads(person.onbeat("logs", run, "-o", "json").stdout)["items"]
     assert [[each["output"] for each in item["attempts"]] for item in items] == [["a 1\n"], ["b 1\n", "b 2\n"]]
+
+
+def test_following_does_not_wait_for_an_item_that_has_ended_meanwhile(person, receiver):
+    for path in ("/a", "/b"):
+        receiver.reply(path, hold=True)
+    items = {"items": ["a", "b", "c"], "parallelism": 2}
+    person.apply("queue", forEach=items, http={"url": receiver.url("/$(ONBEAT_ITEM)")})
+    person.onbeat("run", "queue")
+    eventually(lambda: len(receiver.open()) == 2)
+    with person.start("logs", "-f", "queue") as following:
+        assert "item 'a'" in following.stderr.readline()
+        receiver.release("/b")
+        eventually(lambda: len(receiver.seen()) == 3)
+        receiver.release("/a")
+        _, notes = following.communicate(timeout=60)
+    assert "3 of 3 items succeeded" in notes and "Pending" not in notes
 
 
 def test_an_ascii_locale_does_not_stop_accents(person):

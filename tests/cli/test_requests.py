@@ -72,6 +72,17 @@ def test_a_long_queue_is_listed_whole_and_cancelled_without_starting_any_of_it(p
     assert receiver.seen() == [started]
 
 
+def test_waiting_for_a_long_queue_sees_the_end_of_each_run(person, receiver):
+    receiver.reply("/", hold=True)
+    person.apply("long", schedule="* * * * * ? 2024", runHistoryLimit=5000, http={"url": receiver.url()})
+    period = ("--from", "2024-01-01T00:00:00Z", "--to", "2024-01-01T00:34:59Z")
+    with person.start("backfill", "long", *period, "--wait") as waiting:
+        assert any("0 of 2,100 runs ended" in line for line in waiting.stderr)
+        person.onbeat("cancel", "long")
+        _, notes = waiting.communicate(timeout=90)
+    assert (waiting.returncode, notes.splitlines()[-1]) == (1, "2,100 of 2,100 runs ended, 2,100 without success")
+
+
 def test_waiting_outlives_the_executor_that_was_asked(installation, person, receiver):
     receiver.reply("/", hold=True)
     person.apply("slow", recoveryPolicy="Rerun", http={"url": receiver.url()})

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import yaml
 from typer.testing import CliRunner
 
 from onbeat.cli import app
@@ -79,6 +80,13 @@ def test_a_file_that_cannot_be_read_names_the_cause(data, said):
     result = run("-", given=data)
     assert result.exit_code == 1
     assert said in result.stdout
+
+
+@pytest.mark.parametrize("output", ["json", "yaml"])
+def test_a_file_whose_name_is_not_utf_8_is_named_all_the_same(tmp_path, output):
+    (tmp_path / "caf\udce9.yaml").write_text("[")
+    (finding,) = yaml.safe_load(run(tmp_path, "-o", output).stdout)
+    assert finding["file"] == f"{tmp_path}/caf\ufffd.yaml"
 
 
 def test_a_missing_file_fails(tmp_path):

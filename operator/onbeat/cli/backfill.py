@@ -11,7 +11,7 @@ import typer
 from onbeat.cli.connecting import Context, Job, Namespace, with_client
 from onbeat.cli.output import Output, emit, note
 from onbeat.cli.run import Wait, see_through
-from onbeat.cli.targets import PAGE, current_job
+from onbeat.cli.targets import current_job
 from onbeat.cli.text import plural
 from onbeat.schedule.errors import ScheduleError
 from onbeat.schedule.instants import format_time, parse_time
@@ -22,6 +22,7 @@ from onbeat.schedule.zones import load_zone
 from onbeat.web.client import Client
 from onbeat.web.cluster import Problem
 from onbeat.web.coming import calendars_of
+from onbeat.web.protocol import PAGE
 
 MOST = 100_000
 

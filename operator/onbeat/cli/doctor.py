@@ -1,6 +1,6 @@
 """`onbeat doctor`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -45,7 +45,9 @@ async def _findings(cluster: Cluster, everywhere: bool) -> AsyncIterator[Finding
         yield finding
     if not jobs:
         yield Finding("note", f"There is no ScheduledJob in {'any namespace' if everywhere else cluster.namespace}")
-    for cluster.namespace in sorted({job["metadata"]["namespace"] for job in jobs}):
-        own = [job for job in jobs if job["metadata"]["namespace"] == cluster.namespace]
+    by_namespace = defaultdict(list)
+    for job in jobs:
+        by_namespace[job["metadata"]["namespace"]].append(job)
+    for cluster.namespace, own in sorted(by_namespace.items()):
         for finding in [*checks.jobs(own, cluster.namespace), *[each async for each in checks.executors(cluster)]]:
             yield finding._replace(what=f"{cluster.namespace}: {finding.what}")

@@ -8,14 +8,14 @@ import typer
 
 from onbeat.cli.connecting import Context, Namespace, complete_job, with_client
 from onbeat.cli.output import Output, emit, note
-from onbeat.cli.targets import PAGE, find_run, known_job, run_id
+from onbeat.cli.targets import find_run, known_job, run_id
 from onbeat.cli.text import harmless, is_over, one_line, verdict
 from onbeat.kube.client import Object
 from onbeat.web.client import LONG_PATIENCE, Client
 from onbeat.web.cluster import Problem
+from onbeat.web.protocol import PAGE, SMALL_PAGE
 
 CUT = "…"  # starts output whose beginning was dropped
-ATTEMPTS_PAGE = 100
 
 
 def logs(
@@ -75,7 +75,9 @@ class Printer:
                     self._note(f"attempt {done}: {verdict(attempt | {'count': 1})}")
             if run["items"] and not items_shown:
                 async for item in _items(self._client, run):
-                    await self.show(item, follow=follow)
+                    # It may well have ended while those before it were followed.
+                    outdated = follow and not is_over(item)
+                    await self.show(await find_run(self._client, item["id"]) if outdated else item, follow=follow)
                 items_shown = True
             if is_over(run) or not follow:
                 self._note(f"{name}: {verdict(run)}")
@@ -126,10 +128,10 @@ async def _last_run(client: Client, text: str) -> Object:
 
 async def _attempts(client: Client, run: int, after: int = 0) -> AsyncIterator[Object]:
     while True:
-        page = await client.call("attempts", run=run, after=after, limit=ATTEMPTS_PAGE)
+        page = await client.call("attempts", run=run, after=after, limit=SMALL_PAGE)
         for attempt in page:
             yield attempt
-        if len(page) < ATTEMPTS_PAGE:
+        if len(page) < SMALL_PAGE:
             return
         after = page[-1]["number"]
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from onbeat.cli.output import note
+from onbeat.cli.output import file_name, note
 from onbeat.cli.text import harmless
 from onbeat.migration.cronjob import from_cron_job
 from onbeat.migration.cronline import from_crontab
@@ -55,8 +55,8 @@ def import_jobs(
     outcome = Outcome()
     if image:
         for path in (each for given in files for each in _crontab_files(given)):
-            with outcome.converting(_shown(path)):
-                from_crontab(_crontab(path), _shown(path), outcome, image=image, system=system, time_zone=time_zone)
+            with outcome.converting(file_name(path)):
+                from_crontab(_crontab(path), file_name(path), outcome, image=image, system=system, time_zone=time_zone)
         if cut_over:
             for job in outcome.objects.values():
                 cut_over.hand_over(job)
@@ -85,14 +85,14 @@ def export_jobs(files: Files = [STDIN], namespace: Namespace = None) -> None:  #
 def _objects(files: list[Path], kind: str, outcome: Outcome, hint: str = "") -> Iterator[tuple[str, Opaque]]:
     for path in manifest_files(files):
         found = []
-        with outcome.converting(_shown(path)):
+        with outcome.converting(file_name(path)):
             try:
                 found = read(_not_a_terminal(path))
             except ManifestError as error:
                 raise Unconvertible(f"{error}{hint}") from None
         for each in found:
             if str(each.get("kind")).lower() == kind.lower():
-                yield f"{_shown(path)}: {full_name(each)}", each
+                yield f"{file_name(path)}: {full_name(each)}", each
             else:
                 outcome.passed_over[str(each.get("kind", "with no kind"))] += 1
 
@@ -119,10 +119,6 @@ def _not_a_terminal(path: Path) -> Path:
     if path == STDIN and sys.stdin.isatty():
         raise typer.BadParameter("name a file, or pipe one in", param_hint="-f")
     return path
-
-
-def _shown(path: Path) -> str:
-    return "standard input" if path == STDIN else str(path)
 
 
 def _finish(outcome: Outcome, namespace: str | None, sought: str, advice: str | None = None) -> None:

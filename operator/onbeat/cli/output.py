@@ -1,8 +1,9 @@
 """What all commands print alike: `-o json|yaml`, and errors."""
 
-import json
+import os
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
@@ -21,11 +22,17 @@ Output = Annotated[
 def emit(data: object, output: Format) -> None:
     """Print plain JSON data in the format asked for."""
     if output is Format.JSON:
-        print(json.dumps(data, indent=2, ensure_ascii=False))
-    else:
-        import yaml
+        import orjson
 
-        print(yaml.safe_dump(data, sort_keys=False, allow_unicode=True), end="")
+        print(orjson.dumps(data, option=orjson.OPT_INDENT_2).decode())
+    else:
+        from onbeat.resources.writing import as_yaml
+
+        print(as_yaml(data), end="")
+
+
+def file_name(path: Path) -> str:
+    return "standard input" if str(path) == "-" else os.fsencode(path).decode(errors="replace")
 
 
 def note(message: str) -> None:

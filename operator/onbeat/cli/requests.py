@@ -7,11 +7,12 @@ import typer
 from onbeat.cli.connecting import Context, Namespace, complete_job, with_client
 from onbeat.cli.output import Format, Output, note
 from onbeat.cli.run import Wait, see_through
-from onbeat.cli.targets import PAGE, current_job, find_run, known_job, run_id
+from onbeat.cli.targets import current_job, find_run, known_job, run_id
 from onbeat.cli.text import is_over, plural
 from onbeat.kube.client import Object
 from onbeat.web.client import Client
 from onbeat.web.cluster import Problem
+from onbeat.web.protocol import PAGE
 
 Targets = Annotated[
     list[str], typer.Argument(metavar="RUN|JOB...", help="Ids of runs, or jobs.", autocompletion=complete_job)

@@ -12,8 +12,10 @@ from onbeat.cli.output import Format, Output, note
 from onbeat.cli.runs import emit_runs
 from onbeat.cli.targets import current_job, find_runs
 from onbeat.cli.text import is_over, plural, verdict
+from onbeat.kube.client import Object
 from onbeat.web.client import LONG_PATIENCE, Client
 from onbeat.web.cluster import Problem
+from onbeat.web.protocol import PAGE
 
 Wait = Annotated[bool, typer.Option("--wait", help="Wait for the end, and exit with 1 unless it is a success.")]
 
@@ -51,9 +53,9 @@ async def _wait_for(client: Client, ids: list[int]) -> bool:
     while left:
         waited = time.monotonic() - started
         await asyncio.sleep(min(0.03 + waited / 10, 0.5))
-        found = await find_runs(client, left)
-        unseen += len(left) - len(found)
-        left = [each["id"] for each in found if not is_over(each)]
+        found, later = await _foremost(client, left)
+        unseen += len(left) - len(found) - len(later)
+        left = [each["id"] for each in found if not is_over(each)] + later
         for each in found:
             if is_over(each) and each["phase"] != "Succeeded":
                 failed += 1
@@ -70,3 +72,14 @@ async def _wait_for(client: Client, ids: list[int]) -> bool:
     if unseen:
         raise Problem(f"{plural(unseen, 'run')} ended and left the history unseen: raise the job's runHistoryLimit")
     return not failed
+
+
+async def _foremost(client: Client, ids: list[int]) -> tuple[list[Object], list[int]]:
+    """The runs up to a whole page that has yet to start, and the ids behind it, which wait their turn."""
+    found: list[Object] = []
+    for start in range(0, len(ids), PAGE):
+        page = await find_runs(client, ids[start : start + PAGE])
+        found += page
+        if sum(each["phase"] == "Pending" for each in page) == PAGE:
+            return found, ids[start + PAGE :]
+    return found, []

@@ -11,8 +11,8 @@ from onbeat.cli.text import one_line
 from onbeat.kube.client import Object
 from onbeat.web.client import PATIENCE, Client
 from onbeat.web.cluster import Problem, condition, holds, is_observed
+from onbeat.web.protocol import PAGE
 
-PAGE = 1000
 EDIT_PATIENCE = 10.0
 
 

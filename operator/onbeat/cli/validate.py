@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from onbeat.cli.output import Output, emit, note
+from onbeat.cli.output import Output, emit, file_name, note
 
 
 class Finding(NamedTuple):
@@ -41,7 +41,7 @@ def check(paths: list[Path]) -> tuple[list[dict[str, Any]], list[Finding]]:
 
     ours, findings = [], []
     for path in manifests.manifest_files(paths):
-        file = "standard input" if str(path) == "-" else str(path)
+        file = file_name(path)
         try:
             documents = manifests.read(path)
         except manifests.ManifestError as error:

@@ -18,18 +18,18 @@ from pydantic import Field, ValidationError, validate_call
 from onbeat.schedule.plan import Slot
 from onbeat.store.errors import Refused, StoreError, Unavailable
 from onbeat.store.link import Link
-from onbeat.store.reports import PAGE, Reports, Row
+from onbeat.store.reports import Reports, Row
 from onbeat.store.reports.jobs import Filter
 from onbeat.store.reports.runs import Only
 from onbeat.store.requests import Requests
-from onbeat.web.protocol import CLIENT_HEADER
+from onbeat.web.protocol import CLIENT_HEADER, PAGE, SMALL_PAGE
 from onbeat.web.serving import bears, names_loopback, on_loopback, refusal, reply
 
 Text = Annotated[str, Field(max_length=253, pattern=r"^[^\x00]*$")]
 Number = Annotated[int, Field(ge=0, lt=2**63)]
 Numbers = Annotated[list[Number], Field(max_length=PAGE)]
 Limit = Annotated[int, Field(ge=1, le=PAGE)]
-FewRows = Annotated[int, Field(ge=1, le=100)]
+FewRows = Annotated[int, Field(ge=1, le=SMALL_PAGE)]
 Seconds = Annotated[int, Field(ge=1, le=366 * 86400)]
 Slots = Annotated[list[tuple[datetime, datetime | None, datetime | None, str]], Field(max_length=PAGE)]
 
@@ -51,7 +51,7 @@ class Calls:
     async def items(self, run: Number, after: Number = 0, limit: Limit = PAGE) -> list[Row]:
         return await self._reports.items(run, after=after, limit=limit)
 
-    async def attempts(self, run: Number, after: Number = 0, limit: FewRows = 100) -> list[Row]:
+    async def attempts(self, run: Number, after: Number = 0, limit: FewRows = SMALL_PAGE) -> list[Row]:
         return await self._reports.attempts(run, after=after, limit=limit)
 
     async def job(self, job: Text) -> Row | None:

@@ -13,7 +13,7 @@ from yarl import URL
 from onbeat.kube.client import KubeError, Object
 from onbeat.kube.paths import PODS
 from onbeat.web.cluster import SCHEDULED_JOBS, Cluster, Problem, condition
-from onbeat.web.protocol import CLIENT_HEADER, PORT
+from onbeat.web.protocol import CLIENT_HEADER, PAGE, PORT
 from onbeat.web.tunnel import Tunnel
 
 LOCAL_API = "onbeat.dev/local-api"
@@ -112,7 +112,7 @@ class Client:
         """Last made first, through all pages."""
         before, left = None, limit or float("inf")
         while left:
-            size = int(min(left, 1000))
+            size = int(min(left, PAGE))
             page = await self.call("runs", job=job, only=only, before=before, limit=size)
             for run in page:
                 yield run

@@ -9,8 +9,6 @@ from onbeat.store.link import Link
 
 Row = dict[str, Any]
 
-PAGE = 1000
-
 # Local to the query's transaction, since a connection pooler drops SET. The planner's reasons are in 00_common.sql.
 SETTINGS = """
     select set_config('search_path', 'onbeat_routines, onbeat', true), set_config('statement_timeout', '3s', true),

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from onbeat.store.reports.reader import PAGE, Reader, Row
+from onbeat.store.reports.reader import Reader, Row
 
 Only = Literal["all", "dead", "unfinished"]
 
@@ -86,14 +86,14 @@ ATTEMPTS = """
 
 class RunReports(Reader):
     async def runs(
-        self, job: str | None = None, *, only: Only = "all", before: int | None = None, limit: int = PAGE
+        self, job: str | None = None, *, only: Only = "all", before: int | None = None, limit: int | None = None
     ) -> list[Row]:
         """Runs and records of slots, last made first. The next page comes `before` the last id of this one."""
         source = DEAD if only == "dead" else OF_JOB if job else OF_NAMESPACE
         query = _paged(source, "id < %(before)s order by id desc", only)
         return await self._read(query, job=job, before=before or NEWEST, limit=limit)
 
-    async def items(self, run: int, *, after: int = 0, limit: int = PAGE) -> list[Row]:
+    async def items(self, run: int, *, after: int = 0, limit: int | None = None) -> list[Row]:
         """The items of a run that fanned out, in their order. The next page comes `after` the last id of this one."""
         return await self._read(_paged(OF_PARENT, "id > %(after)s order by id"), id=run, after=after, limit=limit)
 
@@ -101,7 +101,7 @@ class RunReports(Reader):
         """Those of the runs or items that the store still has."""
         return await self._read(_paged(BY_ID, "true order by id"), ids=ids, limit=len(ids))
 
-    async def attempts(self, run: int, *, after: int = 0, limit: int = PAGE) -> list[Row]:
+    async def attempts(self, run: int, *, after: int = 0, limit: int | None = None) -> list[Row]:
         """Oldest first, with results and output. The next page comes `after` the last number of this one."""
         return await self._read(ATTEMPTS, id=run, after=after, limit=limit)
 
