@@ -156,7 +156,7 @@ class Executor:
         return await self.claim()
 
     async def finish(self, *claims, phase="Succeeded", reason="Completed", **fields):
-        shared = {"executor": self.me.id, "phase": phase, "reason": reason} | fields
+        shared = {"phase": phase, "reason": reason} | fields
         return await self.claiming.finish([], [shared | {"id": claim.id, "claim": claim.token} for claim in claims])
 
     async def recover(self, watched=10**6):

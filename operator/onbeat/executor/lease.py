@@ -79,7 +79,7 @@ class Lease(Duty):
             self._watching_since = monotonic()
         self._sent, self.last = sent, beat
         if beat.term != led:
-            log.info("leading, in term %d" % beat.term if beat.term else "no longer leading")  # noqa: UP031
+            log.info(f"leading, in term {beat.term}" if beat.term else "no longer leading")
             self.firing()
         self._on_beat(beat, was_silent or beat.term != led)
         wait = POLL - (monotonic() - sent)

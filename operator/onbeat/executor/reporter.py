@@ -13,6 +13,7 @@ from onbeat.store.claims import Claiming, Note, Result
 log = logging.getLogger(__name__)
 
 BATCH = 2_000  # results; one that brings output or items counts for more
+GATHER = 0.04  # seconds between batches while work is waiting; small ones cost a fifth more for each result
 
 
 class Reporter(Duty):
@@ -24,6 +25,8 @@ class Reporter(Duty):
         self._sequels: dict[tuple[int, int], Callable[[], Awaitable[None]]] = {}
         self._running_sequels: set[asyncio.Future[None]] = set()
         self._held_until = 0.0
+        self._sent_at = 0.0
+        self._gathering = False
 
     @property
     def idle(self) -> bool:
@@ -43,12 +46,17 @@ class Reporter(Duty):
     def hold(self, seconds: float) -> None:
         self._held_until = monotonic() + seconds
 
+    def gather(self, work_waits: bool) -> None:
+        self._gathering = work_waits
+        self.wake()
+
     async def one_pass(self) -> float | None:
         if self.idle:
             return None
-        if (held := self._held_until - monotonic()) > 0:
+        gap = GATHER if self._gathering and len(self.results) < BATCH else 0
+        if (held := max(self._held_until, self._sent_at + gap) - monotonic()) > 0:
             return held
-        notes, batch = dict(self._notes), self._batch()
+        notes, batch, self._sent_at = dict(self._notes), self._batch(), monotonic()
         fenced = set(await self._store.finish(list(notes.values()), batch))
         for key, note in notes.items():
             if self._notes[key] is note:

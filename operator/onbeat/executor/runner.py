@@ -65,6 +65,7 @@ class Runner(Duty):
             self._underway.start(row, self._token, works[row.spec])
         if len(rows) >= CROWD and (last := rows[-1]).request is None and last.late is not None:
             self._reporter.hold(min(CROWD_GAP, CROWD_FIRST - last.late))
+        self._reporter.gather(len(rows) >= most >= CROWD)
         if self._lease.draining:
             self._underway.hand_over_jobs()
         if len(rows) >= most:

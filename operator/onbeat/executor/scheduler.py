@@ -12,7 +12,7 @@ import orjson
 from onbeat.executor.duty import POLL, Duty, Horizon
 from onbeat.executor.lease import Lease
 from onbeat.schedule.calendar import Calendar
-from onbeat.schedule.plan import Plan, plan
+from onbeat.schedule.plan import Owed, Plan, plan
 from onbeat.schedule.rule import Rule
 from onbeat.store.leading import Decision, Due, Leading, encode
 
@@ -22,7 +22,7 @@ LOOK_AHEAD = 0.4  # seconds before a slot at which it is planned, so that only t
 HEAD_START = 0.02  # seconds by which the write is sent early; the store waits out the rest on its own clock
 MOST_JOBS = 20_000  # in one pass
 MOST_PLANNING = 1.0  # seconds in one pass; the jobs that are left over stay due
-BATCH = 2_000  # jobs and runs in one write; the first can be claimed while the next are written
+BATCH = 500  # jobs and runs in one write; the first can be claimed while the next are written
 WAIT_FOR_ROOM = timedelta(milliseconds=250)
 WAIT_AFTER_FAULT = timedelta(minutes=1)
 
@@ -67,12 +67,12 @@ async def decide(store: Leading, due: Sequence[Due], now: datetime) -> list[Deci
     started = yielded = monotonic()
     for jobs in due:
         try:
-            rules = [Rule.from_json(jobs.rule), *(owed.rule for owed in jobs.owed())]
-            names = {name for rule in rules for name in rule.calendars}
+            rule, owed = Rule.from_json(jobs.rule), jobs.owed()
+            names = {*rule.calendars, *(name for each in owed for name in each.rule.calendars)}
             if unread := names.difference(calendars):
                 calendars |= dict.fromkeys(unread) | await store.calendars(unread)
             found = {name: _calendar(spec) for name in names if (spec := calendars[name])}
-            decisions.append(_decision(jobs, rules[0], found, now))
+            decisions.append(_decision(jobs, rule, owed, found, now))
         except (ValueError, TypeError, LookupError, ArithmeticError):
             log.exception("cannot plan the job's slots", extra={"job": jobs.names[0]})
             decisions.append(Decision(jobs, Plan((), (), jobs.cursor, None), now + WAIT_AFTER_FAULT))
@@ -84,7 +84,7 @@ async def decide(store: Leading, due: Sequence[Due], now: datetime) -> list[Deci
     return decisions
 
 
-def _decision(jobs: Due, rule: Rule, calendars: Mapping[str, Calendar], now: datetime) -> Decision:
+def _decision(jobs: Due, rule: Rule, owed: list[Owed], calendars: Mapping[str, Calendar], now: datetime) -> Decision:
     if jobs.held or jobs.cursor is None or any(name not in calendars for name in rule.calendars):
         return Decision(jobs, Plan((), (), jobs.cursor, None), None)
     planned = plan(
@@ -92,7 +92,7 @@ def _decision(jobs: Due, rule: Rule, calendars: Mapping[str, Calendar], now: dat
         jobs.cursor,
         now,
         calendars=calendars,
-        owed=jobs.owed(),
+        owed=owed,
         suspended_until=jobs.suspended_until,
         jitter=jobs.jitter,
         runs_made=jobs.runs_made,

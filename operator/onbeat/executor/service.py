@@ -54,7 +54,7 @@ class Executor:
             has_kubelet=settings.has_kubelet,
         )
         self._reporter = Reporter(claiming, lambda: self._runner.room_freed())
-        self._underway: Underway = Underway(me, self._host, self._reporter, metrics, lambda: self._runner.room_freed())
+        self._underway: Underway = Underway(self._host, self._reporter, metrics, lambda: self._runner.room_freed())
         self._runner: Runner = Runner(claiming, lease, Works(claiming, self._host), self._underway, self._reporter)
         self._scheduler = Scheduler(leading, lease, self._runner.wake)
         self._timers = Timers(leading, lease)

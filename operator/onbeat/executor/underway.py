@@ -16,7 +16,7 @@ from onbeat.executor.works import Work
 from onbeat.resources.work import Retry
 from onbeat.schedule.duration import format_duration
 from onbeat.store.claims import Claimed, Result
-from onbeat.store.leases import LEASE, Identity
+from onbeat.store.leases import LEASE
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +39,8 @@ class _Going:
 
 
 class Underway:
-    def __init__(
-        self, me: Identity, host: Host, reporter: Reporter, metrics: Metrics, on_end: Callable[[], None]
-    ) -> None:
-        self._me, self._host, self._reporter, self._metrics, self._on_end = me, host, reporter, metrics, on_end
+    def __init__(self, host: Host, reporter: Reporter, metrics: Metrics, on_end: Callable[[], None]) -> None:
+        self._host, self._reporter, self._metrics, self._on_end = host, reporter, metrics, on_end
         self._loop = asyncio.get_running_loop()
         self._going: dict[Attempt, _Going] = {}
 
@@ -53,7 +51,7 @@ class Underway:
         return [attempt.run_id for attempt in self._going]
 
     def start(self, row: Claimed, claim: int, work: Work) -> None:
-        attempt = Attempt(self._me.namespace, row.job, row.id, *row[6:20])
+        attempt = Attempt(self._host.namespace, *row[:16])  # mypy checks that the two orders agree
         finds_items = row.item is None and (row.items is not None or work.spec.for_each is not None)
         self._going[attempt] = going = _Going(work, claim, row.failures, row.items, finds_items)
         going.task = self._loop.create_task(self._attempt(attempt, going, finds_items))
@@ -109,13 +107,7 @@ class Underway:
 
     async def _attempt(self, attempt: Attempt, going: _Going, finds_items: bool) -> None:
         work, started = going.work, monotonic()
-        result: Result = {
-            "id": attempt.run_id,
-            "executor": self._me.id,
-            "claim": going.claim,
-            "phase": "Succeeded",
-            "reason": "Completed",
-        }
+        result: Result = {"id": attempt.run_id, "claim": going.claim, "phase": "Succeeded", "reason": "Completed"}
         timer = work.timeout and self._loop.call_later(work.timeout - attempt.age, self._stop, attempt, Stop.TIMEOUT)
         outcome: Outcome | None = None
         try:

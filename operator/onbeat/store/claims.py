@@ -5,21 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
-from onbeat.store.leases import Identity
+from onbeat.store.leases import QUICK, Identity
 from onbeat.store.link import Link, to_json
-
-QUICK = 4.0
 
 
 class Claimed(NamedTuple):
-    """A `claimed` of the routines. From `number` to `age`, the fields are those of an action's `Attempt`."""
+    """A `claimed` of the routines. Up to `age`, the fields are those of an action's `Attempt`, in its order."""
 
-    id: int
-    spec: str
-    failures: int
-    stop: str | None
-    items: list[str] | None
     job: str
+    id: int
     number: int
     request: str | None
     schedule: str | None
@@ -34,6 +28,10 @@ class Claimed(NamedTuple):
     adopted: bool
     handle: str | None
     age: float
+    spec: str
+    failures: int
+    stop: str | None
+    items: list[str] | None
     late: float | None  # seconds since it was due; only for a run's first attempt
 
 
@@ -46,7 +44,6 @@ class Result(TypedDict):
     """An `ending` of the routines. One NUL or lone surrogate in its texts would fail a whole batch."""
 
     id: int
-    executor: str
     claim: int
     phase: Literal["Succeeded", "Failed", "Lost", "Cancelled", "Interrupted", "Released", "Fanned"]
     reason: str

@@ -11,10 +11,8 @@ from psycopg.rows import args_row
 from onbeat.schedule.instants import EPOCH
 from onbeat.schedule.plan import Owed, Plan
 from onbeat.schedule.rule import Rule
-from onbeat.store.leases import Identity
+from onbeat.store.leases import QUICK, Identity
 from onbeat.store.link import Link, to_json
-
-QUICK = 4.0  # seconds after which a leader's call counts as lost; less than the lease
 
 
 class Due(NamedTuple):

@@ -10,6 +10,7 @@ from psycopg.rows import args_row
 from onbeat.store.link import Link, to_json
 
 LEASE = 5.0  # seconds; lease() in the routines
+QUICK = 4.0  # seconds after which a call on the path of a slot counts as lost; less than the lease
 BEAT_TIMEOUT = 2.0
 
 

@@ -240,13 +240,13 @@ create table runs (
     wait_until timestamptz, -- Delayed: the next attempt
     released_at timestamptz, -- when its Kubernetes Job lost its executor
 
-    -- No index holds `state` or anything else that a plain claim changes, and pages are left half empty: Postgres then
-    -- writes the claim beside the old row, and touches no index.
+    -- No index holds `state` or anything else that a plain claim changes, and pages are left mostly empty: Postgres then
+    -- writes the claim beside the old row, and touches no index. A row may double in size on its way to Running.
     waiting boolean generated always as (state = 'Waiting') stored,
     running_in text collate "C"
         generated always as (case when state = 'Running' then nullif(group_name, '') end) stored,
     primary key (namespace, id)
-) with (fillfactor = 40);
+) with (fillfactor = 28);
 create index runs_of_job on runs (namespace, job, waiting, created_at, id) where job is not null and parent is null;
 create index runs_of_parent on runs (namespace, parent, waiting, created_at, id) where parent is not null;
 create index runs_in_turn on runs (namespace, pool, group_name, priority desc, turn, id) where turn is not null;

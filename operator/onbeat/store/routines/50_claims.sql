@@ -1,9 +1,8 @@
 -- Claims take no namespace lock, so they go on beside firing and results.
 
--- Locks groups. Gives their runs that an executor of `its_pool` may start now, each with its group's name, and
--- the seconds until a rate
--- allows more. A pool with spare room keeps its place in a group's order, so that the pool whose run has just ended
--- does not always win.
+-- Locks groups. Gives their runs that an executor of `its_pool` may start now, each with its group's name, and the
+-- seconds until a rate allows more. A pool with spare room keeps its place in a group's order, so that the pool whose
+-- run has just ended does not always win.
 create function group_candidates(
     ns text, its_pool text, its_member text, most integer, now_ timestamptz,
     out ids bigint[], out names text[], out wait float8
@@ -66,11 +65,10 @@ begin
 end $$;
 
 create type claimed as (
-    id bigint, spec text, failures integer, stop text, items text[],
-    job text, number integer, request text, schedule text,
+    job text, id bigint, number integer, request text, schedule text,
     slot bigint, fired bigint, previous_slot bigint, next_slot bigint,
     item text, previous_result text, upstream jsonb, owner_uid text, adopted boolean, handle text, age float8,
-    late float8
+    spec text, failures integer, stop text, items text[], late float8
 );
 
 create function microseconds(t timestamptz) returns bigint language sql stable
@@ -78,7 +76,7 @@ return (date_part('epoch', t) * 1e6::float8)::bigint;
 
 -- Gives the executor up to `most` attempts to start, and Kubernetes Jobs to adopt. Tokens grow. With a token that it
 -- has used, it gets what it got then, and a call that arrives after a later one takes nothing.
--- A last row without an id gives, as `late`, the seconds until a group's rate allows more.
+-- A last row without a job gives, as `late`, the seconds until a group's rate allows more.
 create function claim(ns text, me text, token bigint, most integer, since timestamptz, known timestamptz)
 returns setof claimed language plpgsql as $$
 declare
@@ -111,13 +109,14 @@ begin
 
         select * into grouped, their_groups, wait from group_candidates(ns, self.pool, self.member, most, now_);
         with candidate as (
-            select * from (
+            -- `since` spares a scan the dead entries only of the priority at which it begins, so one begins at 0.
+            (select free.* from (values (2147483647, 1), (0, -2147483648)) band (highest, lowest), lateral (
                 select r.ctid as tid, r.priority, r.turn, r.id from runs r
                 where r.namespace = ns and r.state = 'Ready' and r.pool = self.pool and r.group_name = ''
-                    and r.turn >= since
+                    and r.priority between band.lowest and band.highest and r.turn >= since
                     and self.member = any (r.members) and (r.deadline is null or r.deadline > now_)
                 order by r.priority desc, r.turn, r.id limit most for update skip locked
-            ) free
+            ) free limit most)
             union all
             select r.* from unnest(grouped, their_groups) u (id, group_name), lateral (
                 select r.ctid, r.priority, r.turn, r.id from runs r
@@ -129,7 +128,7 @@ begin
         ), started as (
             update runs r set state = 'Running', executor = me, member = self.member, claim = token,
                 attempt = r.attempt + 1, started_at = now_, deadline = null
-            from candidate c where r.ctid = c.tid and r.state = 'Ready'
+            where r.ctid = any (array(select c.tid from candidate c)) and r.state = 'Ready'
             returning r.ctid, r.group_name
         )
         select taken || array(select ctid from started), array(select group_name from started where group_name <> '')
@@ -146,8 +145,7 @@ begin
     update executors e set claim = greatest(e.claim, token), seen_at = now_ where e.namespace = ns and e.id = self.id;
 
     return query
-    select r.id, r.spec collate "default", r.failures, r.stop, r.items, r.job collate "default",
-        r.attempts_before + r.attempt, r.request, r.schedule,
+    select r.job collate "default", r.id, r.attempts_before + r.attempt, r.request, r.schedule,
         microseconds(r.slot), microseconds(r.created_at), microseconds(r.previous_slot), microseconds(r.next_slot),
         r.item, r.previous_result, r.upstream,
         case when r.makes_job then (
@@ -155,8 +153,9 @@ begin
             where o.namespace = ns and o.kind = 'ScheduledJob' and o.name = r.job and o.member = self.member
         ) end,
         r.adopted, r.handle, date_part('epoch', now_ - r.started_at),
+        r.spec collate "default", r.failures, r.stop, r.items,
         case when r.attempt = 1 and r.parent is null and not r.adopted then date_part('epoch', now_ - r.due_at) end
-    from unnest(taken) u (tid), lateral (select * from runs r where r.ctid = u.tid limit 1) r;
+    from runs r where r.ctid = any (taken) order by r.priority desc, r.turn, r.id;
     if wait is not null then
         return next json_populate_record(null::claimed, json_build_object('late', wait));
     end if;

@@ -87,7 +87,8 @@ end $$;
 -- Gives the runs whose results were fenced: neither taken now nor found from an earlier call.
 create function finish(ns text, me text, notes json, results json) returns bigint[] language plpgsql as $$
 declare
-    reported ending[] := array(select e from json_populate_recordset(null::ending, results) e);
+    mine ending := json_populate_record(null::ending, json_build_object('executor', me));
+    reported ending[] := array(select e from json_populate_recordset(mine, results) e);
     now_ timestamptz := lock_namespace(ns);
     final ending[];
     e ending;

@@ -30,7 +30,7 @@ declare
         select j.name from jobs j
         where j.namespace = ns and j.name >= after and j.pool = its_pool
             and (j.kept > j.history_limit or j.dead > dead_letter_limit)
-        order by j.name limit 200
+        order by j.name limit 50
     );
     job jobs;
     each_name text;
@@ -38,6 +38,7 @@ declare
     plain bigint[];
     letters bigint[];
     deleted integer := 0;
+    unfinished text;
 begin
     if names = '{}' or lock_as_leader(ns, its_pool, its_term) is null then
         return null;
@@ -57,6 +58,9 @@ begin
         deleted := deleted + forget_records(ns, plain || letters);
         update jobs j set kept = j.kept - cardinality(plain), dead = j.dead - cardinality(letters)
         from find_job(ns, job.name) f where j.ctid = f.tid;
+        if most in (cardinality(plain), cardinality(letters)) then
+            unfinished := coalesce(unfinished, job.name);
+        end if;
     end loop;
-    return case when deleted > 0 then names[1] end;
+    return case when deleted > 0 then coalesce(unfinished, job.name) end;
 end $$;
