@@ -1,4 +1,4 @@
-"""Scenario 22, with the commands of docs/postgres.md: no slot that already ran runs again."""
+"""After a restore with the commands of docs/postgres.md, no slot that already ran runs again."""
 
 import shutil
 
@@ -85,3 +85,19 @@ def test_with_everything_stopped_or_a_new_store_nothing_runs_again_that_the_stat
     site.await_firing()
     assert min(site.slots() - before) > seconds(known["lastScheduleTime"])
     assert query(server.uri, "select succeeded >= %s from onbeat.jobs", known["totals"]["succeeded"]) == [(True,)]
+
+
+def test_the_operator_keeps_a_pool_waiting_until_it_has_compared(site, server):
+    site.operate(server.uri)
+    site.apply_job()
+    site.await_firing()
+    noting = """
+        create table public.holds (until timestamptz);
+        create function public.note_hold() returns trigger language plpgsql security definer
+        as 'begin insert into public.holds values (new.held_until); return null; end';
+        create trigger note_hold after update on onbeat.pools for each row execute function public.note_hold();
+        update onbeat.pools set held_since = now(), held_until = now() + interval '9 seconds'
+    """
+    query(server.uri, noting)
+    eventually(lambda: query(server.uri, "select held_until is null from onbeat.pools") == [(True,)])
+    assert query(server.uri, "select max(until) > min(until) from public.holds") == [(True,)]

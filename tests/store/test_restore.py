@@ -1,6 +1,6 @@
 """A new or restored store fires nothing that has already run."""
 
-from tests.support.store import at
+from tests.support.store import NAMESPACE, at
 
 SPEC = {"schedule": "@hourly", "misfirePolicy": "RunAll"}
 
@@ -36,6 +36,31 @@ async def test_the_hold_lapses_without_an_operator(store, leader):
         await leader.leading.fire((await leader.beat(lift=False)).term, *await leader.plans())
         assert len(await leader.claim()) == expected
         await store.advance(4)
+
+
+async def test_the_hold_lasts_while_the_operator_compares(store, leader):
+    await store.put(**SPEC)
+    await store.set_time("10:00")
+    await leader.beat(lift=False)
+    (hold,) = await store.objects.holds()
+    for _ in range(6):
+        await store.advance(4)
+        await store.objects.prolong_holds(NAMESPACE)
+        await leader.leading.fire((await leader.beat(lift=False)).term, *await leader.plans())
+        assert await leader.claim() == []
+    await store.objects.lift(*hold)
+    assert await store.objects.holds() == []
+    assert len(await leader.step()) == 1
+
+
+async def test_a_comparison_does_not_lift_a_hold_that_began_after_it(store, leader):
+    await store.set_time("10:00")
+    await leader.beat(lift=False)
+    (hold,) = await store.objects.holds()
+    await store.advance(8)
+    await leader.beat(lift=False)
+    await store.objects.lift(*hold)
+    assert len(await store.objects.holds()) == 1
 
 
 async def test_an_executor_notices_that_the_store_went_back(store, leader):

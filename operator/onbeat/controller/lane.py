@@ -92,6 +92,9 @@ class Lane:
             self._retry_at = now + RETRY_AFTER
 
         await self._copy_batch(store)
+        if namespace.holds or (self._holds and self._resync is not None):
+            # Only after a batch, so that an operator that gets nowhere lets the pools go on without it.
+            await store.prolong_holds(namespace.name)
         if namespace.pools and not self._has_login:
             await self._log_in(tenancies, uid)
         if self._resync == {}:

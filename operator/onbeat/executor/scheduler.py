@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 LOOK_AHEAD = 0.4  # seconds before a slot at which it is planned, so that only the write is left when it comes
 HEAD_START = 0.02  # seconds by which the write is sent early; the store waits out the rest on its own clock
 MOST_JOBS = 20_000  # in one pass
+MOST_RUNS = 1_000  # of one job in one pass
 MOST_PLANNING = 1.0  # seconds in one pass; the jobs that are left over stay due
 BATCH = 500  # jobs and runs in one write; the first can be claimed while the next are written
 WAIT_FOR_ROOM = timedelta(milliseconds=250)
@@ -96,7 +97,7 @@ def _decision(jobs: Due, rule: Rule, owed: list[Owed], calendars: Mapping[str, C
         suspended_until=jobs.suspended_until,
         jitter=jobs.jitter,
         runs_made=jobs.runs_made,
-        room=min(jobs.room, BATCH // 2),
+        room=min(jobs.room, MOST_RUNS),
         last_ended=jobs.last_ended,
     )
     look_again = planned.cursor and planned.cursor + jobs.jitter

@@ -99,17 +99,28 @@ class Objects:
         again, with their status, and then `lift` the hold."""
         return await self.link.rows(
             """
-            select namespace, name, least(held_until, onbeat_routines.clock() + interval '1 hour') from onbeat.pools
+            select namespace, name, least(greatest(held_since, 'epoch'), '9000-01-01Z') from onbeat.pools
             where held_until > (select onbeat_routines.clock())
                 and namespace in (select namespace from onbeat.tenancies where member = %s)
             """,
             [self.member],
         )
 
+    async def prolong_holds(self, namespace: str) -> None:
+        """Keeps those that have not lapsed from doing so for a while."""
+        await self.link.rows(
+            """
+            update onbeat.pools set held_until = greatest(held_until, c.now + onbeat_routines.hold_time())
+            from (select onbeat_routines.clock() as now) c where namespace = %s and held_until > c.now
+            """,
+            [namespace],
+            timeout=3,
+        )
+
     async def lift(self, namespace: str, pool: str, hold: datetime) -> None:
         await self.link.rows(
             """
-            update onbeat.pools set held_until = null where namespace = %s and name = %s and held_until <= %s
+            update onbeat.pools set held_until = null where namespace = %s and name = %s and held_since <= %s
             returning onbeat_routines.hint(namespace, 'due'), onbeat_routines.hint(namespace, 'work')
             """,
             [namespace, pool, hold],

@@ -140,6 +140,7 @@ create table followers (
     outcomes text[] not null,
     primary key (namespace, upstream, job)
 );
+create index followers_of_job on followers (namespace, job) where job is not null;
 
 -- Requests already taken, so that one that is sent again makes no second run.
 create table requests (
@@ -158,6 +159,7 @@ create table pools (
     term bigint not null default 0,
     lease_until timestamptz not null,
     beat_at timestamptz not null, -- only grows, unless the store is restored
+    held_since timestamptz, -- tells one hold from the next
     held_until timestamptz, -- after a vacancy, nothing starts until the operator has looked or this has passed
     rewound_to timestamptz, -- until when slots may have run, by the word of an executor that outlived a restore
     primary key (namespace, name)

@@ -4,6 +4,10 @@
 create function vacancy() returns interval language sql immutable
 return interval '2 seconds';
 
+-- For how long a pool waits for word from the operator, if its store may be a restored one.
+create function hold_time() returns interval language sql immutable
+return interval '10 seconds';
+
 -- Accounts for a store that has gone back in time: the job's slots up to `until` may have run, and so may the runs
 -- that it shows as unfinished. None of them runs again by itself. An attempt that it shows as under way may still be,
 -- so that keeps its place until its executor, or recovery, settles it.
@@ -53,10 +57,10 @@ declare
 begin
     if coalesce((select p.beat_at from pools p where p.namespace = ns and p.name = self.pool), '-infinity') < known then
         now_ := lock_namespace(ns);
-        insert into pools as p (namespace, name, lease_until, beat_at, held_until, rewound_to)
-        values (ns, self.pool, now_, now_, now_ + interval '1 minute', least(known + vacancy(), now_))
+        insert into pools as p (namespace, name, lease_until, beat_at, held_since, held_until, rewound_to)
+        values (ns, self.pool, now_, now_, now_, now_ + interval '1 minute', least(known + vacancy(), now_))
         on conflict (namespace, name) do update
-        set beat_at = excluded.beat_at, held_until = excluded.held_until, rewound_to = excluded.rewound_to
+        set beat_at = now_, held_since = now_, held_until = excluded.held_until, rewound_to = excluded.rewound_to
         where p.beat_at < known
         returning * into its_pool;
         perform rewind(ns, j.name, its_pool.rewound_to, now_)
@@ -76,12 +80,13 @@ begin
     insert into pools (namespace, name, lease_until, beat_at) values (ns, self.pool, now_, now_) on conflict do nothing;
     if may_lead then
         -- A store restored while no executor ran looks like a long vacancy. The operator knows from each job's
-        -- status what has run, and lifts the hold within a second; without it, the hold lapses.
+        -- status what has run, and lifts the hold once it has compared the two. Without it, the hold lapses.
         update pools p set leader = self.id, lease_until = now_ + lease(), beat_at = greatest(p.beat_at, now_),
             term = p.term + (p.leader is distinct from self.id or p.lease_until <= now_)::int,
+            held_since = case when p.lease_until < now_ - vacancy() then now_ else p.held_since end,
             held_until = greatest(
                 case when p.held_until > now_ then p.held_until end,
-                case when p.lease_until < now_ - vacancy() then now_ + interval '10 seconds' end
+                case when p.lease_until < now_ - vacancy() then now_ + hold_time() end
             )
         where p.namespace = ns and p.name = self.pool and (p.leader = self.id or p.lease_until <= now_);
     else

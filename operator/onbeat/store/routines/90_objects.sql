@@ -139,7 +139,7 @@ end $$;
 
 -- The rule and suspension in force, if the job is not as `object` says: another member has changed it since. Digests
 -- can't tell, since equal manifests differ in their time of creation, which `@every` puts in the rule.
-create function superseding(ns text, object jsonb, its_after jsonb, now_ timestamptz) returns jsonb
+create function superseding(ns text, object jsonb, now_ timestamptz) returns jsonb
 language plpgsql as $$
 declare
     job jobs;
@@ -151,7 +151,9 @@ begin
     if mine is not distinct from job
         and regexp_replace(object #>> '{job,rule}', created, '') = regexp_replace(job.rule, created, '')
         and greatest((object ->> 'suspended_until')::timestamptz, now_) = greatest(job.suspended_until, now_)
-        and nullif(object -> 'after', 'null') is not distinct from its_after
+        and nullif(object -> 'after', 'null') is not distinct from (
+            select to_jsonb(f) - 'namespace' - 'job' from followers f where f.namespace = ns and f.job = mine.name
+        )
     then
         return null;
     end if;
@@ -169,8 +171,6 @@ declare
     its_name text;
     stored jsonb := '{}';
     instead jsonb;
-    names text[] := array(select o ->> 'name' from jsonb_array_elements(objects) o);
-    afters jsonb;
     edited boolean := false;
 begin
     for object in select jsonb_array_elements(objects) loop
@@ -189,12 +189,7 @@ begin
             perform edit_job(ns, object, now_);
             edited := true;
         elsif object ->> 'job' is not null and instead is null then
-            -- No index finds a follower by its own name, so those of the batch are read in one pass.
-            afters := coalesce(afters, (
-                select jsonb_object_agg(f.job, to_jsonb(f) - 'namespace' - 'job') from followers f
-                where f.namespace = ns and (f.job = any (names)) is true
-            ), '{}');
-            instead := superseding(ns, object, afters -> its_name, now_);
+            instead := superseding(ns, object, now_);
         end if;
         if object ->> 'seen' is not null then
             perform catch_up(ns, its_name, object -> 'seen', now_);
