@@ -34,7 +34,6 @@ COMMANDS = {
     "next": "next:next_slots",
     "validate": "validate:validate",
 }
-SERVICES = ("dev", "executor", "operator", "ui")
 
 
 class LazyGroup(TyperGroup):
@@ -44,10 +43,6 @@ class LazyGroup(TyperGroup):
     def get_command(self, ctx: object, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        if cmd_name not in SERVICES:
-            # Imports and large files make many objects and little garbage, which would be searched again and again.
-            gc.set_threshold(200_000)
-            atexit.register(gc.freeze)
         module, function = COMMANDS[cmd_name].split(":")
         single = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
         single.command(cmd_name)(getattr(import_module(f"{__name__}.{module}"), function))
@@ -82,4 +77,5 @@ def main() -> None:
     # Under an ASCII locale, one accent in a job's output would otherwise end the command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    atexit.register(gc.freeze)  # a last search of every library for garbage would take a tenth of a command's time
     app()
