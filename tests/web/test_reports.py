@@ -86,6 +86,8 @@ async def test_items_are_counted_and_listed_apart_from_runs(store, reports):
 
 async def test_pages_give_each_run_once_although_runs_end_between_them(store, reports):
     await store.put(schedule="@manual", concurrencyPolicy="Allow")
+    await store.put("other", schedule="@manual")
+    await store.request("other")
     made = [await store.request() for _ in range(7)]
     seen, before = [], None
     while page := await reports.runs("job", before=before, limit=2):

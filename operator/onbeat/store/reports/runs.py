@@ -51,6 +51,9 @@ FINISHED = """
 # `offset 0` keeps the planner from walking the whole namespace by id in search of one job's rows.
 OF_NAMESPACE = "select * from {table} where namespace = %(ns)s and parent is null"
 OF_JOB = "select * from {table} where namespace = %(ns)s and job = %(job)s and parent is null offset 0"
+# A job that has further pages may have a long queue, such as a backfill's, and sorting all of it for each page would
+# take quadratic time. Unfinished runs are then walked by id after all: `coalesce` hides the job's index.
+OF_QUEUE = OF_NAMESPACE + " and coalesce(job, '') = %(job)s"
 OF_PARENT = "select * from {table} where namespace = %(ns)s and parent = %(id)s offset 0"
 BY_ID = "select * from {table} where namespace = %(ns)s and id = any (%(ids)s::bigint[])"
 DEAD = """
@@ -90,7 +93,7 @@ class RunReports(Reader):
     ) -> list[Row]:
         """Runs and records of slots, last made first. The next page comes `before` the last id of this one."""
         source = DEAD if only == "dead" else OF_JOB if job else OF_NAMESPACE
-        query = _paged(source, "id < %(before)s order by id desc", only)
+        query = _paged(source, "id < %(before)s order by id desc", only, live=OF_QUEUE if job and before else None)
         return await self._read(query, job=job, before=before or NEWEST, limit=limit)
 
     async def items(self, run: int, *, after: int = 0, limit: int | None = None) -> list[Row]:
@@ -106,10 +109,10 @@ class RunReports(Reader):
         return await self._read(ATTEMPTS, id=run, after=after, limit=limit)
 
 
-def _paged(source: str, order: str, only: Only = "all") -> str:
+def _paged(source: str, order: str, only: Only = "all", *, live: str | None = None) -> str:
     """Both tables in one statement, so that a run which ends meanwhile is seen exactly once."""
-    shapes = {"runs": LIVE, "history": FINISHED}
-    tables = {"all": ["runs", "history"], "dead": ["history"], "unfinished": ["runs"]}[only]
     page = f"where {order} limit %(limit)s"
-    parts = (shapes[table].format(f"select * from ({source.format(table=table)}) s {page}") for table in tables)
+    unfinished = LIVE.format(f"select * from ({(live or source).format(table='runs')}) s {page}")
+    finished = FINISHED.format(f"select * from ({source.format(table='history')}) s {page}")
+    parts = {"all": [unfinished, finished], "dead": [finished], "unfinished": [unfinished]}[only]
     return f"select * from ({' union all '.join(parts)}) both_tables {page}"
