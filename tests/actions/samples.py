@@ -5,6 +5,8 @@ import os
 import sys
 import time
 
+seen = []
+
 
 def plain(context, **kwargs):
     print("printed")
@@ -24,6 +26,10 @@ def misbehave(context, how):
         sys.exit(0)
     if how == "die":
         os._exit(0)
+    if how == "interrupt":
+        raise KeyboardInterrupt
+    if how == "close":
+        raise GeneratorExit
     if how == "cancel":
         raise asyncio.CancelledError
     return {"set": {1}, "nan": float("nan"), "huge": "x" * 10**7, "nul": ["a\0b\ud800"]}[how]
@@ -39,6 +45,12 @@ def follow(context):
 
 def environment(context):
     return dict(os.environ)
+
+
+def remember(context):
+    seen.append(context.item)
+    os.environ[f"SEEN_{context.item}"] = "yes"
+    return [os.getppid(), seen, [name for name in os.environ if name.startswith("SEEN_")]]
 
 
 def forever(context):

@@ -22,6 +22,10 @@ def new_attempt(**fields):
     return Attempt(**usual | times | fields)
 
 
+def shell(script, **fields):
+    return {"exec": {"command": ["sh", "-c", script], **fields}}
+
+
 def secret_ref(name="login", key="value"):
     return {"secretKeyRef": {"name": name, "key": key}}
 

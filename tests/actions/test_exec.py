@@ -9,15 +9,11 @@ from onbeat.actions.base import Stop
 from onbeat.actions.processes import Processes
 from onbeat.actions.secrets import Secrets
 from onbeat.resources.actions import Exec
-from tests.actions.support import AWKWARD, new_attempt, signal, stop
+from tests.actions.support import AWKWARD, new_attempt, shell, signal, stop
 from tests.support.eventually import eventually_async
 from tests.support.processes import is_running
 
 STUBBORN = "trap '' TERM; sleep 600 & a=$!; setsid sleep 600 & echo $$ $a $!; wait"
-
-
-def shell(script, **fields):
-    return {"exec": {"command": ["sh", "-c", script], **fields}}
 
 
 async def running(bench, script):
@@ -55,6 +51,11 @@ async def test_failures_have_plain_reasons(bench):
     assert (await bench.run({"exec": {"command": [os.devnull]}})).reason == "StartFailed"
     assert (await bench.run(shell('echo nope >"$ONBEAT_RESULT_FILE"'))).reason == "ResultNotJSON"
     assert (await bench.run(shell('yes | head -c 999999 >"$ONBEAT_RESULT_FILE"'))).reason == "ResultTooLarge"
+
+
+async def test_the_kernel_is_to_pick_the_command_when_memory_runs_out(bench):
+    await bench.run(shell("cat /proc/self/oom_score_adj"), attempt := new_attempt())
+    assert attempt.output.text() == "1000\n"
 
 
 async def test_huge_binary_output_is_cut_to_storable_text(bench):

@@ -36,6 +36,7 @@ async def test_earlier_results_come_parsed(bench):
 @pytest.mark.parametrize("name", ["misbehave", "misbehave_async"])
 async def test_a_misbehaving_function_fails_only_its_attempt(bench, name):
     expected = {"raise": "Exception", "cancel": "Exception", "exit": "Exited"}
+    expected |= {"interrupt": "Exception", "close": "Exception"}
     expected |= {"set": "ResultNotJSON", "nan": "ResultNotJSON", "huge": "ResultTooLarge"}
     expected |= {"die": "Exited"} if name == "misbehave" else {}
     assert {how: (await bench.run(call(name, how=how))).reason for how in expected} == expected

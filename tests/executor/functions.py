@@ -14,3 +14,14 @@ async def exit_in_a_task(context):
         sys.exit(3)
 
     await asyncio.create_task(leave())
+
+
+async def interrupt_on_the_side(context):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    async def interrupt_later():
+        interrupt()
+
+    asyncio.get_running_loop().call_soon(interrupt)
+    await asyncio.wait([asyncio.create_task(interrupt_later())])

@@ -60,11 +60,14 @@ async def test_output_can_be_read_meanwhile_and_survives_cancellation(store, exe
 
 async def test_bad_jobs_do_not_hurt_the_executor(store, executor):
     exiting = await ended(store, "exiting", python={"function": f"{FUNCTIONS}:exit_in_a_task"})
+    interrupting = await ended(store, "interrupting", python={"function": f"{FUNCTIONS}:interrupt_on_the_side"})
     binary = await ended(store, "binary", exec={"command": ["printf", r"a\0\377b"]})
     quiet = await ended(store, "quiet", exec={"command": ["echo", "private"]}, captureOutput=False)
-    assert exiting.phase == "Failed"
+    assert (exiting.reason, interrupting.phase) == ("Exited", "Succeeded")
     assert (binary.phase, binary.output, quiet.output) == ("Succeeded", "a\ufffd\ufffdb", None)
     assert executor.ready()
+    executor.signal("TERM")
+    assert await executor.exit_status() == 0
 
 
 async def test_polling_alone_is_correct(store, executor, receiver):

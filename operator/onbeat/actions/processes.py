@@ -15,12 +15,14 @@ from typing import Any
 from onbeat.actions import child
 from onbeat.actions.base import Attempt, Failure, Host, Service, Stop
 from onbeat.actions.output import Output
+from onbeat.actions.reuse import Reuse
 
 # What programs need of the image's environment. The rest, with the store's login, stays with the executor.
 INHERITED = (
     *("PATH", "HOME", "TMPDIR", "TZ", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT"),
 )
+PACE = 0.006  # seconds that a command takes with a new supervisor
 READ_SIZE = 1024 * 1024  # the most that a pipe can hold, so one read empties it
 START = "import sys; sys.path[:] = sys.argv[1:]; import onbeat.actions.child.__main__"
 
@@ -42,27 +44,25 @@ class Processes(Service):
         super().__init__(host)
         self._launcher: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._turn = asyncio.Lock()
+        self._supervisors: Reuse[socket.socket] = Reuse(PACE)
 
     async def run(self, attempt: Attempt, order: Mapping[str, object], env: Mapping[str, str] = {}) -> Ending:
         """Returns, or lets a cancellation through, only when every process of the attempt is gone."""
-        loop = asyncio.get_running_loop()
-        with ExitStack() as stack:
-            try:
-                control, pipe = await self._launch(stack)
-            except OSError as error:
-                raise Failure("StartFailed", f"cannot start a process: {error}") from None
-            stack.callback(_drain, pipe, attempt.output)
-            loop.add_reader(pipe, _drain, pipe, attempt.output)
-            supervisor = _Supervisor(control, {**order, "env": {**attempt.values(), **env}})
-            try:
-                report = await asyncio.shield(supervisor.report)
-            except asyncio.CancelledError:
-                report = await supervisor.stop(attempt)
-                # A program that exits with 0 when told to stop has not done its work.
-                if report is None or report["stopped"] or report["failure"]:
-                    raise
-            finally:
-                loop.remove_reader(pipe)
+        # A function runs in a copy of its supervisor's memory, so that must never have held a command's Secrets.
+        key = order.get("function")
+        control = await self._supervisors.take(key)
+        report = None
+        try:
+            control = control or await self._launch()
+            report = await _attend(control, attempt, {**order, "env": {**attempt.values(), **env}})
+        except OSError as error:
+            raise Failure("StartFailed", f"cannot start a process: {error}") from None
+        finally:
+            # After a stop, the word to end may still be unread, and would hit the next attempt.
+            if control and (report is None or attempt.stop):
+                control.close()
+                control = None
+            self._supervisors.leave(key, control)
         if report is None:
             raise Failure("ProcessLost", "the attempt's supervising process was killed or could not start")
         if report["failure"]:
@@ -75,23 +75,20 @@ class Processes(Service):
             channel.close()
             await asyncio.to_thread(process.wait)
 
-    async def _launch(self, stack: ExitStack) -> tuple[socket.socket, int]:
-        """A new supervisor's socket, and the pipe of its output."""
+    async def _launch(self) -> socket.socket:
+        """The socket of a new supervisor, which ends when that is closed."""
         async with self._turn:
-            with ExitStack() as theirs:
-                control, their_control = socket.socketpair()
-                stack.enter_context(control).setblocking(False)
-                theirs.enter_context(their_control)
-                pipe, their_pipe = os.pipe()
-                stack.callback(os.close, pipe)
-                theirs.callback(os.close, their_pipe)
-                os.set_blocking(pipe, False)
+            control, theirs = socket.socketpair()
+            with theirs, ExitStack() as on_failure:
+                on_failure.enter_context(control).setblocking(False)
                 while True:
                     try:
-                        socket.send_fds(self._channel(), [b"."], [their_control.fileno(), their_pipe])
-                        return control, pipe
+                        socket.send_fds(self._channel(), [b"."], [theirs.fileno()])
                     except BlockingIOError:
                         await asyncio.sleep(0.01)
+                    else:
+                        on_failure.pop_all()
+                        return control
 
     def _channel(self) -> socket.socket:
         if self._launcher and self._launcher[0].poll() is not None:
@@ -110,6 +107,32 @@ class Processes(Service):
             channel.setblocking(False)
             self._launcher = process, channel
         return self._launcher[1]
+
+
+async def _attend(control: socket.socket, attempt: Attempt, order: Mapping[str, object]) -> dict[str, Any] | None:
+    """The supervisor's report, or None if it died."""
+    loop = asyncio.get_running_loop()
+    with ExitStack() as stack:
+        # A pipe for each attempt, since a program can change its mode, or hand it to a process that lives on.
+        pipe, theirs = os.pipe()
+        stack.callback(os.close, pipe)
+        try:
+            socket.send_fds(control, [b"."], [theirs])
+        finally:
+            os.close(theirs)
+        os.set_blocking(pipe, False)
+        stack.callback(_drain, pipe, attempt.output)
+        loop.add_reader(pipe, _drain, pipe, attempt.output)
+        stack.callback(loop.remove_reader, pipe)
+        supervisor = _Supervisor(control, order)
+        try:
+            return await asyncio.shield(supervisor.report)
+        except asyncio.CancelledError:
+            report = await supervisor.stop(attempt)
+            # A program that exits with 0 when told to stop has not done its work.
+            if report is None or report["stopped"] or report["failure"]:
+                raise
+            return report
 
 
 class _Supervisor:

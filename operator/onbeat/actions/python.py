@@ -53,8 +53,6 @@ class PythonAction(Action):
             return Outcome("Succeeded", result=parse_result(await self._in_child(attempt, kwargs=kwargs), self.host))
         try:
             value = await function(Context(attempt.values, attempt.output.write), **kwargs)
-        except GeneratorExit:
-            raise
         except BaseException as error:
             # SystemExit would end the executor, and a CancelledError of the function's own would pass for a stop.
             task = asyncio.current_task()

@@ -11,7 +11,6 @@ from psycopg.pq.abc import PGresult
 from onbeat.actions.base import Action, Attempt, Failure, Host, Outcome
 from onbeat.actions.encoding import RESULT_LIMIT, TOO_LARGE
 from onbeat.actions.results import result_of, without_result
-from onbeat.actions.secrets import Secrets
 from onbeat.actions.sql_guard import guarded
 from onbeat.actions.sql_ledger import once
 from onbeat.actions.sql_session import Session, StatementError
@@ -40,7 +39,7 @@ class SqlAction(Action):
                 raise Failure("InvalidStatement", "the statement has a BEGIN without a COMMIT, so it was rolled back")
             return outcome
 
-        return await guarded(await self.host.service(Secrets).secret(sql.connection.secret_key_ref), attempt, work)
+        return await guarded(sql, self.host, attempt, work)
 
     async def _statement(self, sql: SqlQuery, session: Session, attempt: Attempt) -> Outcome:
         table = _LastTable()
@@ -67,8 +66,7 @@ async def query_items(query: SqlQuery, host: Host, attempt: Attempt) -> list[str
         if len(items) > MAX_ITEMS:
             raise Failure("TooManyItems", f"forEach.itemsFrom.sql selected over {MAX_ITEMS} items: select batches")
 
-    uri = await host.service(Secrets).secret(query.connection.secret_key_ref)
-    await guarded(uri, attempt, lambda session: _execute(query, session, attempt, on_row=add))
+    await guarded(query, host, attempt, lambda session: _execute(query, session, attempt, on_row=add))
     return list(items)
 
 

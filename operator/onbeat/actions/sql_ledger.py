@@ -31,12 +31,11 @@ async def once(session: Session, attempt: Attempt, work: Callable[[], Awaitable[
     key = attempt.idempotency_key
     # Its full name, since the statement may change the search path.
     ledger = await session.value(FIND) or await _create(session)
-    await session.execute("begin")
+    await session.execute(f"begin; {SET_TRAP}")
     enter = f"insert into {ledger} (idempotency_key, namespace, job) values ($1, $2, $3) on conflict do nothing"
     if not await session.value(f"{enter} returning 1", key, attempt.namespace, attempt.job):
         result = await session.value(f"select result from {ledger} where idempotency_key = $1", key)
         return Outcome("Succeeded", "AlreadyDone", "an earlier attempt had committed, so nothing was run", result)
-    await session.execute(SET_TRAP)
     try:
         outcome = await work()
         await session.execute("close onbeat_trap; reset role")

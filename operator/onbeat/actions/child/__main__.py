@@ -1,4 +1,4 @@
-"""The launcher: forks a supervisor for each attempt, so that none waits for an interpreter to start."""
+"""The launcher: forks supervisors, so that no attempt waits for an interpreter to start."""
 
 import gc
 import os
@@ -8,6 +8,7 @@ import sys
 import traceback
 
 from onbeat.actions.child.supervisor import adopt_orphans, supervise
+from onbeat.actions.functions import load
 
 
 def main() -> None:
@@ -16,20 +17,20 @@ def main() -> None:
     # What a killed supervisor leaves would otherwise stay as zombies under the executor, which is a pod's process 1.
     adopt_orphans()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    load("os:getpid")  # the first call compiles a pattern, which each child would otherwise do again
     gc.freeze()  # or a collection in each child would copy every shared page
-    while descriptors := socket.recv_fds(executor, 1, 2)[1]:
+    while descriptors := socket.recv_fds(executor, 1, 1)[1]:
         if os.fork() == 0:
             try:
                 executor.close()
-                supervise(socket.socket(fileno=descriptors[0]), descriptors[1])
+                supervise(socket.socket(fileno=descriptors[0]))
             except ConnectionError:
                 pass  # the executor is gone, and the attempt with it
             except BaseException:
                 traceback.print_exc(file=sys.stderr)
             finally:
                 os._exit(0)
-        for descriptor in descriptors:
-            os.close(descriptor)
+        os.close(descriptors[0])
 
 
 main()

@@ -1,4 +1,4 @@
-"""Watches over one attempt's processes, and leaves none behind."""
+"""Watches over the processes of one attempt at a time, and leaves none behind."""
 
 import ctypes
 import json
@@ -10,12 +10,12 @@ import socket
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
 from onbeat.actions.child import GRACE, TERMINATE
-from onbeat.actions.child.worker import FAILURE, RESULT, work
+from onbeat.actions.child.worker import FAILURE, RESULT, start, why_not_started
 from onbeat.actions.encoding import RESULT_LIMIT
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -27,25 +27,31 @@ def adopt_orphans() -> None:
         LIBC.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def supervise(executor: socket.socket, output: int) -> None:
-    # Unbuffered reads would be slow, so the executor waits for the process's id before it sends anything more.
-    with executor.makefile("rb") as stream:
-        line = stream.readline()
-    if not line.endswith(b"\n"):
-        return
+def supervise(executor: socket.socket) -> None:
     adopt_orphans()  # so even a process that leaves the group can be found and waited for
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    directory = Path(tempfile.mkdtemp(prefix="onbeat-"))
-    try:
-        if (pid := os.fork()) == 0:
-            executor.close()
-            work(json.loads(line), output, directory)
-        os.close(output)
-        ending = _Family(pid).attend(executor)
-        ending |= {name: _read(directory / name) for name in (RESULT, FAILURE)}
-    finally:
-        shutil.rmtree(directory, ignore_errors=True)
-    executor.sendall(json.dumps(ending).encode() + b"\n")
+    while descriptors := socket.recv_fds(executor, 1, 1)[1]:
+        # Unbuffered reads would be slow, so the executor waits for the process's id before it sends anything more.
+        with executor.makefile("rb") as stream:
+            line = stream.readline()
+        if not line.endswith(b"\n"):
+            return
+        executor.sendall(json.dumps(_attempt(json.loads(line), descriptors[0], executor)).encode() + b"\n")
+
+
+def _attempt(order: dict[str, Any], output: int, executor: socket.socket) -> dict[str, Any]:
+    with ExitStack() as stack:
+        try:
+            directory = Path(tempfile.mkdtemp(prefix="onbeat-"))
+            stack.callback(shutil.rmtree, directory, ignore_errors=True)
+            pid = start(order, output, directory, executor)
+        except (OSError, ValueError) as error:
+            executor.sendall(b"0\n")
+            return {"stopped": False, FAILURE: json.dumps(why_not_started(order, error))}
+        finally:
+            os.close(output)
+        ending = stack.enter_context(closing(_Family(pid))).attend(executor)
+        return ending | {name: _read(directory / name) for name in (RESULT, FAILURE)}
 
 
 class _Family:
@@ -55,6 +61,10 @@ class _Family:
         self.child_ended, wake = socket.socketpair()
         wake.setblocking(False)
         signal.set_wakeup_fd(wake.detach(), warn_on_full_buffer=False)
+
+    def close(self) -> None:
+        os.close(signal.set_wakeup_fd(-1))
+        self.child_ended.close()
 
     def attend(self, executor: socket.socket) -> dict[str, Any]:
         try:

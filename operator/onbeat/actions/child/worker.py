@@ -1,11 +1,14 @@
-"""Becomes the attempt's program, or calls its function."""
+"""Starts the attempt's program, or a process that calls its function."""
 
 import inspect
 import json
 import os
 import signal
+import socket
+import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,40 +18,60 @@ from onbeat.actions.functions import NotLoaded, explain, load
 
 RESULT = "result"
 FAILURE = "failure"
+INHERITED = dict(os.environ)
 
 
-def work(order: dict[str, Any], output: int, directory: Path) -> NoReturn:
+def start(order: dict[str, Any], output: int, directory: Path, executor: socket.socket) -> int:
+    """The id of the new process."""
+    with _first_to_go():
+        if "command" in order:
+            env = {**INHERITED, **order["env"], "ONBEAT_RESULT_FILE": str(directory / RESULT)}
+            program = subprocess.Popen(order["command"], env=env, stdout=output, stderr=output, start_new_session=True)
+            program.returncode = 0  # or Popen would compete with the supervisor to collect it
+            return program.pid
+        if (pid := os.fork()) == 0:
+            _work(order, output, directory, executor)
+        return pid
+
+
+def why_not_started(order: dict[str, Any], error: Exception) -> tuple[str, str]:
+    program = order["command"][0] if "command" in order else order["function"]
+    if isinstance(error, FileNotFoundError) and error.filename == program:
+        hint = "; give each argument as its own item, since there is no shell" if " " in program else ""
+        return "ProgramNotFound", f"{program}, or its interpreter, is not in the pool's image{hint}"
+    return "StartFailed", f"cannot start {program}: {error}"
+
+
+@contextmanager
+def _first_to_go() -> Iterator[None]:
+    """When the pod runs out of memory, the kernel is to pick a process that was started here, and not the executor.
+
+    It has to inherit that: by the time it could be told, it may have children of its own.
+    """
+    with ExitStack() as stack:
+        with suppress(OSError):
+            score = os.open("/proc/self/oom_score_adj", os.O_RDWR)
+            stack.callback(os.close, score)
+            usual = os.read(score, 16)
+            os.write(score, b"1000")
+            stack.callback(os.write, score, usual)
+        yield
+
+
+def _work(order: dict[str, Any], output: int, directory: Path, executor: socket.socket) -> NoReturn:
     try:
+        executor.close()
         os.setsid()
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.close(output)
-        with suppress(OSError):
-            # When the pod runs out of memory, the kernel is to pick this process and not the executor.
-            Path("/proc/self/oom_score_adj").write_text("1000")
-        failure = _become(order, directory) if "command" in order else _call(order, directory)
-        if failure:
+        if failure := _call(order, directory):
             (directory / FAILURE).write_text(json.dumps(failure))
         sys.stdout.flush()
         sys.stderr.flush()
     finally:
         os._exit(1)
-
-
-def _become(order: dict[str, Any], directory: Path) -> tuple[str, str]:
-    program = order["command"][0]
-    # Python ignores these, and a program would inherit that: `yes | head` would never end quietly.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    env = {**os.environ, **order["env"], "ONBEAT_RESULT_FILE": str(directory / RESULT)}
-    try:
-        os.execvpe(program, order["command"], env)
-    except FileNotFoundError:
-        hint = "; give each argument as its own item, since there is no shell" if " " in program else ""
-        return "ProgramNotFound", f"{program}, or its interpreter, is not in the pool's image{hint}"
-    except (OSError, ValueError) as error:
-        return "StartFailed", f"cannot start {program}: {error}"
 
 
 def _call(order: dict[str, Any], directory: Path) -> tuple[str, ...] | None:

@@ -1,0 +1,81 @@
+"""Lets attempts that start in a crowd take over from one another what is costly to make: a supervisor, a session.
+
+A thing passes straight from an attempt that ends to one that waits, or is closed. So none is ever idle, and there are
+never more of them than attempts under way, which keeps a limit on runs a limit on connections too.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
+
+FEW = 6  # the first attempts of a crowd, which make their own at once
+
+
+class Closable(Protocol):
+    def close(self) -> None: ...
+
+
+T = TypeVar("T", bound=Closable)
+
+
+@dataclass
+class _Crowd(Generic[T]):
+    waiting: deque[asyncio.Future[T | None]] = field(default_factory=deque)
+    arrivals: int = 0
+    takeovers: int = 0  # those that have not yet been set against the pace
+
+    def serve(self, used: T | None) -> bool:
+        """Says whether any attempt was waiting."""
+        while self.waiting:
+            if not (first := self.waiting.popleft()).cancelled():
+                first.set_result(used)
+                return True
+        return False
+
+
+class Reuse(Generic[T]):
+    """Things pass only between attempts that give the same key.
+
+    `pace` is about the seconds that making one takes. Whenever takeovers fall behind it, a waiting attempt makes its
+    own: so slow work starts as fast as it would without reuse, and brisk work gets by with a few.
+    """
+
+    def __init__(self, pace: float) -> None:
+        self._pace = pace
+        self._crowds: dict[Hashable, _Crowd[T]] = {}
+
+    async def take(self, key: Hashable) -> T | None:
+        """None tells the attempt to make its own. Either way it has to call `leave`."""
+        loop = asyncio.get_running_loop()
+        if (crowd := self._crowds.get(key)) is None:
+            crowd = self._crowds[key] = _Crowd()
+            loop.call_later(self._pace, self._keep_pace, key)
+        crowd.arrivals += 1
+        if crowd.arrivals <= FEW:
+            return None
+        turn: asyncio.Future[T | None] = loop.create_future()
+        crowd.waiting.append(turn)
+        try:
+            return await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                self.leave(key, turn.result())
+            raise
+
+    def leave(self, key: Hashable, used: T | None) -> None:
+        """With None, the next attempt makes its own in place of one that was not fit to be passed on."""
+        if (crowd := self._crowds.get(key)) and crowd.serve(used):
+            crowd.takeovers += used is not None
+        elif used:
+            used.close()
+
+    def _keep_pace(self, key: Hashable) -> None:
+        crowd = self._crowds[key]
+        if crowd.takeovers:
+            crowd.takeovers = min(crowd.takeovers - 1, FEW)
+        elif not crowd.serve(None):
+            del self._crowds[key]
+            return
+        asyncio.get_running_loop().call_later(self._pace, self._keep_pace, key)
