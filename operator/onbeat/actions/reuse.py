@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
 FEW = 6  # the first attempts of a crowd, which make their own at once
+# Beats of the pace that a takeover stands for. With 1, a busy machine would make ever more, and so get busier still.
+WORTH = 3
 
 
 class Closable(Protocol):
@@ -24,7 +26,7 @@ T = TypeVar("T", bound=Closable)
 class _Crowd(Generic[T]):
     waiting: deque[asyncio.Future[T | None]] = field(default_factory=deque)
     arrivals: int = 0
-    takeovers: int = 0  # those that have not yet been set against the pace
+    ahead: int = 0  # beats of the pace
 
     def serve(self, used: T | None) -> bool:
         """Says whether any attempt was waiting."""
@@ -38,8 +40,8 @@ class _Crowd(Generic[T]):
 class Reuse(Generic[T]):
     """Things pass only between attempts that give the same key.
 
-    `pace` is about the seconds that making one takes. Whenever takeovers fall behind it, a waiting attempt makes its
-    own: so slow work starts as fast as it would without reuse, and brisk work gets by with a few.
+    `pace` is about the seconds that making one takes. While takeovers are scarce, a waiting attempt makes its own at
+    each beat: so slow work starts about as fast as it would without reuse, and brisk work gets by with a few.
     """
 
     def __init__(self, pace: float) -> None:
@@ -67,14 +69,15 @@ class Reuse(Generic[T]):
     def leave(self, key: Hashable, used: T | None) -> None:
         """With None, the next attempt makes its own in place of one that was not fit to be passed on."""
         if (crowd := self._crowds.get(key)) and crowd.serve(used):
-            crowd.takeovers += used is not None
+            if used:
+                crowd.ahead = min(crowd.ahead + WORTH, FEW * WORTH)
         elif used:
             used.close()
 
     def _keep_pace(self, key: Hashable) -> None:
         crowd = self._crowds[key]
-        if crowd.takeovers:
-            crowd.takeovers = min(crowd.takeovers - 1, FEW)
+        if crowd.ahead:
+            crowd.ahead -= 1
         elif not crowd.serve(None):
             del self._crowds[key]
             return
