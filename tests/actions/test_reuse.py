@@ -61,6 +61,11 @@ async def test_stops_and_failed_starts_leave_the_rest_of_a_crowd_alone(bench, pa
     assert [each.reason for each in await rest] == ["ProgramNotFound", "Completed"] * FEW
 
 
+async def test_an_attempt_that_follows_a_crowd_does_not_wait(bench, patient):
+    await results(bench, spec := shell("echo 1 >$ONBEAT_RESULT_FILE"))
+    assert (await asyncio.wait_for(bench.run(spec), 60)).result == "1"
+
+
 async def test_slow_attempts_do_not_wait_for_one_another(bench, sql, db):
     attempts = [new_attempt() for _ in range(CROWD)]
     tasks = [bench.start(sql("select pg_sleep(600)"), attempt) for attempt in attempts]

@@ -57,6 +57,8 @@ class Reuse(Generic[T]):
         crowd.arrivals += 1
         if crowd.arrivals <= FEW:
             return None
+        if not crowd.waiting:
+            crowd.ahead = 0  # earned by others, who may have been quicker
         turn: asyncio.Future[T | None] = loop.create_future()
         crowd.waiting.append(turn)
         try:
@@ -71,7 +73,10 @@ class Reuse(Generic[T]):
         if (crowd := self._crowds.get(key)) and crowd.serve(used):
             if used:
                 crowd.ahead = min(crowd.ahead + WORTH, FEW * WORTH)
-        elif used:
+            return
+        if crowd:
+            crowd.arrivals = 0  # or the next would wait for things that have been closed
+        if used:
             used.close()
 
     def _keep_pace(self, key: Hashable) -> None:
