@@ -67,7 +67,7 @@ def job_burst(lab: Lab, out: Figures) -> None:
     """1,000 schedules are due at once, and a watch notes when each Job and its Pod appear. Pods are held by a
     scheduling gate, since starting them would take the control plane's cores. Each row is one round on a new cluster,
     with the controller manager's rate limit as shipped or lifted. That limit also holds for the Job controller, which
-    makes the pods for both."""
+    makes the pods for both. A Job takes a place until it ends, so the pool has 2 x 2,000."""
     count = out.scaled(1000, 2)
     for kind in (ONBEAT, CRONJOB):
         for setting, flags in FLAGS.items():

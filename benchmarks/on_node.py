@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.figures import Row, percentile
 from benchmarks.footprint import all_ready
 from benchmarks.kubelet import CRONJOB, ONBEAT
-from benchmarks.lab import NAMESPACE, PATIENCE, create, jobs, manifest, path_of, sleep_until
+from benchmarks.lab import DEFAULT_ROOM, NAMESPACE, PATIENCE, TUNED_ROOM, create, jobs, manifest, path_of, sleep_until
 from onbeat.kube.client import Kube, Object
 from onbeat.kube.paths import JOBS, PODS
 from tests.support.cluster import Cluster
@@ -49,16 +49,16 @@ async def prepare(cluster: Cluster, objects: list[Object], slot: int) -> None:
     assert time.time() < slot, "the schedules were not in force before their slot"
 
 
-def install(cluster: Cluster) -> None:
+def install(cluster: Cluster, room: int) -> None:
     """With the pool up, so that its start is not measured."""
     cluster.install()
-    cluster.apply(manifest("ExecutorPool", "default", {}))
+    cluster.apply(manifest("ExecutorPool", "default", {"maxConcurrentRuns": room}))
     ready = "jsonpath={.items[*].status.readyReplicas}"
     eventually(lambda: cluster.kubectl("get", "deployments", "-o", ready) == "2", PATIENCE, 1)
 
 
 def start(cluster: Cluster, count: int, rounds: int) -> dict[str, Row]:
-    install(cluster)
+    install(cluster, DEFAULT_ROOM)
     with Receiver(os.environ["E2E_NODE"]) as receiver:
 
         def schedule(kind: str, slots: range) -> range:
@@ -114,7 +114,7 @@ def main(answer: str, mode: str, count: str, detail: str) -> None:
         rows = start(cluster, int(count), int(detail))
     else:
         if detail == ONBEAT:
-            install(cluster)
+            install(cluster, TUNED_ROOM)
         rows = {detail: asyncio.run(burst(cluster, int(count), detail))}
     Path(answer).write_text(json.dumps(rows))
 

@@ -8,7 +8,7 @@ from time import monotonic
 from typing import TypeVar
 
 from onbeat.actions import job_state as state
-from onbeat.actions.base import Action, Attempt, Failure, Outcome, Stop
+from onbeat.actions.base import Action, Attempt, Failure, Host, Outcome, Service, Stop
 from onbeat.actions.job_history import JobHistory
 from onbeat.actions.job_logs import LogPace, Logs
 from onbeat.actions.job_watch import JobWatch, Sighting
@@ -41,6 +41,14 @@ class JobAction(Action):
     async def recorded(self, attempt: Attempt) -> None:
         if self.host.has_kubelet:
             await self.host.service(JobHistory).recorded(attempt.job, _name(attempt), self.spec)
+
+
+class _Creations(Service):
+    """Each request at once takes a connection, whose handshake costs more than making a Job."""
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self.room = asyncio.Semaphore(16)
 
 
 def _name(attempt: Attempt) -> str:
@@ -104,10 +112,11 @@ class _JobAttempt:
         except ValueError as error:
             raise Failure("JobRefused", f"jobTemplate: {error}") from None
 
-        def send() -> Awaitable[Object]:
-            # Never cut off in flight, or the Job could appear just after a stop had found none to delete.
-            self.creating = asyncio.create_task(self.kube.request("POST", JOBS.path(self.host.namespace), manifest))
-            return asyncio.shield(self.creating)
+        async def send() -> Object:
+            async with self.host.service(_Creations).room:
+                # Never cut off in flight, or the Job could appear just after a stop had found none to delete.
+                self.creating = asyncio.create_task(self.kube.request("POST", JOBS.path(self.host.namespace), manifest))
+                return await asyncio.shield(self.creating)
 
         pause = 0.25
         while True:

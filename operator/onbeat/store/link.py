@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 import orjson
 import psycopg
 from psycopg import errors, sql
-from psycopg.abc import QueryNoTemplate
+from psycopg.abc import ConnDict, QueryNoTemplate
 from psycopg.rows import AsyncRowFactory, tuple_row
 from psycopg.types.json import set_json_loads
 
@@ -173,9 +173,14 @@ class ListeningLink(Link):
             self._on_hint(notice.extra.decode(errors="replace"))
 
 
-def _settings(uri: str, ca_file: str | None) -> dict[str, Any]:
+def store_settings(uri: str) -> ConnDict:
     if (given := read_uri(uri)) is None:
         raise Unusable(f"the store's URI can't be read: write it as {URI_FORM}")
+    return given
+
+
+def _settings(uri: str, ca_file: str | None) -> dict[str, Any]:
+    given = store_settings(uri)
     if ca_file:
         # Providers hand out URIs with sslmode=require or prefer, which must not turn the check off unnoticed.
         mode = "verify-ca" if given.get("sslmode") == "verify-ca" else "verify-full"

@@ -4,11 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from importlib.resources import files
 
-from psycopg import ProgrammingError, sql
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg import sql
+from psycopg.conninfo import make_conninfo
 
 from onbeat.store.errors import Unusable
-from onbeat.store.link import Connection, Link
+from onbeat.store.link import Connection, Link, store_settings
 
 # They end the session of an executor that froze or vanished while the store was sending to it.
 LOGIN_SETTINGS = {"statement_timeout": "60s", "idle_in_transaction_session_timeout": "10s", "tcp_user_timeout": "10s"}
@@ -22,10 +22,7 @@ ADDRESS_SETTINGS = (
 
 def with_login(uri: str, password: str, user: str | None = None) -> str:
     """The same store with another password or, given a user, with nothing left of the first login."""
-    try:
-        settings = {name: str(value) for name, value in conninfo_to_dict(uri).items()}
-    except ProgrammingError:
-        raise Unusable("the store's URI can't be read: write it as postgresql://user:password@host/db") from None
+    settings = {name: str(value) for name, value in store_settings(uri).items()}
     if user:
         address = {name: settings[name] for name in ADDRESS_SETTINGS if name in settings}
         settings = {"dbname": settings.get("user", "")} | address | {"user": user}
