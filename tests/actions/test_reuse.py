@@ -1,28 +1,23 @@
-"""Attempts that start in a crowd take over supervisors and sessions, and nothing else, from one another."""
+"""Attempts that start in a crowd take over supervisors, and nothing else, from one another."""
 
 import asyncio
 import json
 
 import pytest
 
-from onbeat.actions import processes, sql_reuse
-from onbeat.actions.reuse import FEW, Reuse
-from onbeat.dev.postgres import Postgres
-from tests.actions.support import SAMPLES, counter, new_attempt, shell, sleepers, stop
-from tests.production.pgbouncer import pgbouncer
+from onbeat.actions import processes
+from onbeat.actions.reuse import FEW
+from tests.actions.support import SAMPLES, new_attempt, shell, stop
 from tests.support.eventually import eventually_async
 from tests.support.processes import is_running
 
 CROWD = 3 * FEW
-BACKEND = "select pg_backend_pid() as pid"
-OTHERS = "select pid from pg_stat_activity where datname = current_database() and application_name = 'onbeat'"
 
 
 @pytest.fixture
 def patient(monkeypatch):
     """All but the first few wait for a takeover, however slow the machine is."""
     monkeypatch.setattr(processes, "PACE", 600)
-    monkeypatch.setattr(sql_reuse, "PACE", 600)
 
 
 async def results(bench, spec, attempts=None):
@@ -66,64 +61,8 @@ async def test_an_attempt_that_follows_a_crowd_does_not_wait(bench, patient):
     assert (await asyncio.wait_for(bench.run(spec), 60)).result == "1"
 
 
-async def test_slow_attempts_do_not_wait_for_one_another(bench, sql, db):
+async def test_slow_attempts_do_not_wait_for_one_another(bench):
     attempts = [new_attempt() for _ in range(CROWD)]
-    tasks = [bench.start(sql("select pg_sleep(600)"), attempt) for attempt in attempts]
-    await eventually_async(lambda: len(sleepers(db)) == CROWD)
+    tasks = [bench.start(shell("echo up; exec sleep 600"), attempt) for attempt in attempts]
+    await eventually_async(lambda: all(attempt.output for attempt in attempts))
     await asyncio.gather(*map(stop, tasks, attempts))
-
-
-async def test_a_session_that_is_taken_over_is_as_new_and_guarded(bench, sql, db, patient):
-    statement = f"""
-        create temp table mine (); prepare mine as select; do $$ begin raise notice 'mine'; end $$;
-        {BACKEND}, current_setting('search_path') as path, current_setting('client_connection_check_interval') as check,
-            (select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()) as locks;
-        set search_path = ''; do $$ begin perform pg_advisory_lock_shared((random() * 1e9)::int); end $$
-    """
-    attempts = [new_attempt() for _ in range(CROWD)]
-    rows = [row for (row,) in await results(bench, sql(statement), attempts)]
-    assert len({row.pop("pid") for row in rows}) < CROWD
-    assert rows == [{"path": '"$user", public', "check": "250ms", "locks": 1}] * CROWD
-    assert {attempt.output.text() for attempt in attempts} == {"NOTICE:  mine\n"}
-    await eventually_async(lambda: not db.execute(OTHERS).fetchall())
-
-
-async def test_no_session_passes_to_another_job(bench, sql, patient):
-    attempts = [new_attempt(job=f"job-{number % 2}") for number in range(2 * CROWD)]
-    backends = [row["pid"] for (row,) in await results(bench, sql(BACKEND), attempts)]
-    assert not set(backends[::2]) & set(backends[1::2])
-
-
-@pytest.mark.parametrize("lasting", ["SET app.tenant = 'a'", "do $$ begin perform set_config('a.b', '', true); end $$"])
-async def test_no_session_passes_on_with_a_custom_setting(bench, sql, patient, lasting):
-    assert len({row["pid"] for (row,) in await results(bench, sql(f"{BACKEND}; {lasting}"))}) == CROWD
-
-
-async def test_a_link_that_a_statement_leaves_open_is_not_passed_on(bench, postgres, db, patient):
-    connection = await bench.secret(uri := postgres.admin_uri(db.info.dbname))
-    await bench.run({"sql": {"connection": connection, "statement": "create extension dblink"}})
-    spec = {"sql": {"connection": connection, "statement": "select dblink_connect('link', $1) as s", "params": [uri]}}
-    assert await results(bench, spec) == [[{"s": "OK"}]] * CROWD
-
-
-async def test_behind_a_pooler_no_lock_or_setting_is_left_on_the_shared_sessions(bench, tmp_path, patient):
-    statement = """select count(*) as locks, current_setting('client_connection_check_interval') as check
-        from pg_locks where locktype = 'advisory'"""
-    with Postgres(tmp_path, settings={"fsync": "off"}) as server, pgbouncer(server) as (uri, _):
-        spec = {"sql": {"connection": await bench.secret(uri), "statement": statement}}
-        assert await results(bench, spec) == [[{"locks": 0, "check": "0"}]] * CROWD
-
-
-@pytest.mark.parametrize("exactly_once", [False, True])
-async def test_a_session_that_ends_between_attempts_fails_and_repeats_nothing(
-    bench, sql, db, patient, monkeypatch, exactly_once
-):
-    leave = Reuse.leave
-
-    def end_and_leave(reuse, key, session):
-        db.execute("select pg_terminate_backend(%s, 60000)", [session.pg.backend_pid])
-        leave(reuse, key, session)
-
-    monkeypatch.setattr(Reuse, "leave", end_and_leave)
-    await results(bench, sql("update counter set n = n + 1 returning n", exactlyOnce=exactly_once))
-    assert counter(db) == CROWD

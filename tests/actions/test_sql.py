@@ -11,6 +11,7 @@ from onbeat.actions.registry import resolve_items
 from onbeat.dev.postgres import Postgres
 from onbeat.resources.work import WorkSpec
 from tests.actions.support import AWKWARD, counter, new_attempt
+from tests.production.pgbouncer import pgbouncer
 
 
 async def test_params_stay_data_and_rows_are_the_result(bench, sql):
@@ -104,3 +105,11 @@ async def test_large_exchanges_over_tls(bench, tls, tmp_path):
             {"sql": query, "forEach": {"itemsFrom": {"sql": query | {"params": ["y" * 10**6]}}}}
         )
         assert await resolve_items(spec, bench.host, new_attempt()) == [f"1000000{'x' * n}" for n in range(1, 1001)]
+
+
+async def test_behind_a_pooler_no_lock_or_setting_is_left_on_the_shared_session(bench, tmp_path):
+    statement = """select count(*) as locks, current_setting('client_connection_check_interval') as check
+        from pg_locks where locktype = 'advisory'"""
+    with Postgres(tmp_path, settings={"fsync": "off"}) as server, pgbouncer(server) as (uri, _):
+        outcome = await bench.run({"sql": {"connection": await bench.secret(uri), "statement": statement}})
+    assert json.loads(outcome.result) == [{"locks": 0, "check": "0"}]

@@ -1,7 +1,7 @@
-"""Lets attempts that start in a crowd take over from one another what is costly to make: a supervisor, a session.
+"""Lets attempts that start in a crowd take over from one another what is costly to make: a supervisor.
 
 A thing passes straight from an attempt that ends to one that waits, or is closed. So none is ever idle, and there are
-never more of them than attempts under way, which keeps a limit on runs a limit on connections too.
+never more of them than attempts under way.
 """
 
 import asyncio

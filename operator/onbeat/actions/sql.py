@@ -11,6 +11,7 @@ from psycopg.pq.abc import PGresult
 from onbeat.actions.base import Action, Attempt, Failure, Host, Outcome
 from onbeat.actions.encoding import RESULT_LIMIT, TOO_LARGE
 from onbeat.actions.results import result_of, without_result
+from onbeat.actions.secrets import Secrets
 from onbeat.actions.sql_guard import guarded
 from onbeat.actions.sql_ledger import once
 from onbeat.actions.sql_session import Session, StatementError
@@ -39,7 +40,7 @@ class SqlAction(Action):
                 raise Failure("InvalidStatement", "the statement has a BEGIN without a COMMIT, so it was rolled back")
             return outcome
 
-        return await guarded(sql, self.host, attempt, work)
+        return await guarded(await self.host.service(Secrets).secret(sql.connection.secret_key_ref), attempt, work)
 
     async def _statement(self, sql: SqlQuery, session: Session, attempt: Attempt) -> Outcome:
         table = _LastTable()
@@ -66,7 +67,8 @@ async def query_items(query: SqlQuery, host: Host, attempt: Attempt) -> list[str
         if len(items) > MAX_ITEMS:
             raise Failure("TooManyItems", f"forEach.itemsFrom.sql selected over {MAX_ITEMS} items: select batches")
 
-    await guarded(query, host, attempt, lambda session: _execute(query, session, attempt, on_row=add))
+    uri = await host.service(Secrets).secret(query.connection.secret_key_ref)
+    await guarded(uri, attempt, lambda session: _execute(query, session, attempt, on_row=add))
     return list(items)
 
 

@@ -6,18 +6,13 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any, TypeVar
 
-from onbeat.actions.base import Attempt, Failure, Host, Stop
+from onbeat.actions.base import Attempt, Failure, Stop
 from onbeat.actions.output import Output
-from onbeat.actions.secrets import Secrets
-from onbeat.actions.sql_reuse import Sessions, renew, reusable
 from onbeat.actions.sql_session import Session, StatementError
 from onbeat.actions.stopping import finish
-from onbeat.resources.actions import SqlQuery
 
 T = TypeVar("T")
-Work = Callable[[Session], Coroutine[Any, Any, T]]
 
-TAKEOVER_PATIENCE = 2  # seconds; a used connection that fell silent would hold the attempt for minutes
 CANCEL_GRACE = 2  # seconds for a statement to obey a cancel request, before its session is ended
 ORPHAN_LIFE = 65  # seconds after which, by the settings below, the server has ended an unreachable client's session
 
@@ -43,62 +38,36 @@ where locktype = 'advisory' and objsubid = 1 and granted and (classid::bigint <<
 NOT_ALLOWED = "42501"
 
 
-async def guarded(query: SqlQuery, host: Host, attempt: Attempt, work: Work[T]) -> T:
-    uri = await host.service(Secrets).secret(query.connection.secret_key_ref)
-    reuse, key = host.service(Sessions).reuse, (attempt.job, uri, query.statement)
-    session = await reuse.take(key)
-    fit = False
+async def guarded(uri: str, attempt: Attempt, work: Callable[[Session], Coroutine[Any, Any, T]]) -> T:
+    session = await Session.open(uri, attempt.output)
     try:
-        if not (session and await _take_over(session, attempt)):
-            session = await Session.open(uri, attempt.output)
-            await _enter(session, attempt)
-        value = await _attend(session, uri, attempt, work)
-        # A cancel request may still be on its way, and would hit the next statement.
-        fit = attempt.stop is None and reusable(session, query.statement)
-        return value
+        await _enter(session, attempt)
+        task = asyncio.create_task(work(session))
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            await finish(_interrupt(session, task, attempt), attempt, unless=Stop.SILENCE)
+            if not task.cancelled() and task.exception() is None:
+                return task.result()
+            if task.cancelled() or not isinstance(task.exception(), StatementError):
+                session.close()
+                if attempt.stop not in (None, Stop.SILENCE):
+                    await finish(_await_end(uri, attempt, ORPHAN_LIFE), attempt, unless=Stop.SILENCE)
+            raise
+        except Failure as failure:
+            if not isinstance(failure, StatementError):
+                session.close()
+                await finish(_await_end(uri, attempt, 0), attempt, unless=Stop.SILENCE)
+            raise
     finally:
-        if session and not fit:
-            session.close()
-        reuse.leave(key, session if fit else None)
-
-
-async def _take_over(session: Session, attempt: Attempt) -> bool:
-    """Closes the session if it can't serve. The statement has not been sent, so that fails and repeats nothing."""
-    with suppress(Failure, TimeoutError):
-        async with asyncio.timeout(TAKEOVER_PATIENCE):
-            if await renew(session):
-                await _enter(session, attempt)
-                session.write_to(attempt.output)
-                return True
-    session.close()
-    return False
-
-
-async def _attend(session: Session, uri: str, attempt: Attempt, work: Work[T]) -> T:
-    task = asyncio.create_task(work(session))
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await finish(_interrupt(session, task, attempt), attempt, unless=Stop.SILENCE)
-        if not task.cancelled() and task.exception() is None:
-            return task.result()
-        if task.cancelled() or not isinstance(task.exception(), StatementError):
-            session.close()
-            if attempt.stop not in (None, Stop.SILENCE):
-                await finish(_await_end(uri, attempt, ORPHAN_LIFE), attempt, unless=Stop.SILENCE)
-        raise
-    except Failure as failure:
-        if not isinstance(failure, StatementError):
-            session.close()
-            await finish(_await_end(uri, attempt, 0), attempt, unless=Stop.SILENCE)
-        raise
+        session.close()
 
 
 async def _enter(session: Session, attempt: Attempt) -> None:
-    """Takes the key's lock, for as long as the attempt lasts. A session that still has it is an earlier attempt's."""
+    """Takes the key's lock, which its session holds for life. A session that still has it is an earlier attempt's."""
     lock = str(int(attempt.idempotency_key[:15], 16))
     pause = 0.01
-    while (locked := await session.value(ENTER, str(session.pg.backend_pid), lock)) == "f":
+    while await session.value(ENTER, str(session.pg.backend_pid), lock) == "f":
         try:
             await session.value(EVICT, lock)
         except StatementError as error:
@@ -106,7 +75,6 @@ async def _enter(session: Session, attempt: Attempt) -> None:
             if error.state != NOT_ALLOWED:
                 raise
         await asyncio.sleep(pause := min(pause * 2, 1))
-    session.direct = locked is not None
 
 
 async def _interrupt(session: Session, task: asyncio.Task[Any], attempt: Attempt) -> None:

@@ -1,8 +1,7 @@
-"""A connection to a user's Postgres."""
+"""One attempt's connection to a user's Postgres. It is never reused, so no setting or lock reaches another attempt."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from time import monotonic
 from typing import Self
 
 import psycopg
@@ -43,12 +42,10 @@ class Session:
     def __init__(self, connection: psycopg.AsyncConnection, output: Output) -> None:
         self._connection = connection
         self.pg = connection.pgconn
-        self.write_to(output)
+        self.pg.notice_handler = lambda notice: output.write(notice.error_message)
+        self._output = output
         self._relay = Relay(self.pg.socket)
         self.status = ""
-        self.opened = monotonic()
-        self.direct = False  # known to have no pooler in between
-        self.renewable = False  # known to be made as good as new by DISCARD ALL
 
     @classmethod
     async def open(cls, uri: str, output: Output) -> Self:
@@ -59,10 +56,6 @@ class Session:
             return cls(await psycopg.AsyncConnection.connect(settings, autocommit=True), output)
         except psycopg.Error as error:
             raise Failure("ConnectionFailed", " ".join(str(error).split())) from None
-
-    def write_to(self, output: Output) -> None:
-        self.pg.notice_handler = lambda notice: output.write(notice.error_message)
-        self._output = output
 
     def close(self) -> None:
         self.pg.finish()
