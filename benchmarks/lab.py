@@ -21,7 +21,7 @@ from onbeat.dev.postgres import Postgres
 from onbeat.dev.process import Child
 from onbeat.kube.client import Kube, Object
 from onbeat.kube.paths import Resource
-from onbeat.resources.base import API_VERSION
+from onbeat.resources.names import API_VERSION
 from tests.support import chart
 from tests.support.eventually import eventually
 

@@ -2,7 +2,7 @@ import asyncio
 import socket
 
 from onbeat.actions.base import Stop
-from onbeat.kube.client import MERGE_PATCH
+from onbeat.kube.client import MERGE_PATCH, Kube
 from onbeat.kube.paths import CRON_JOBS, EVENTS, JOBS, Resource
 from tests.actions.cluster import RUNNING, exited, template
 from tests.actions.support import new_attempt, signal, stop
@@ -150,6 +150,18 @@ async def test_an_outage_is_waited_out(bench, cluster, caplog):
         configuration.host = address
     await cluster.end(await cluster.job_of(attempt))
     assert (await task).phase == "Succeeded"
+
+
+async def test_a_stop_that_the_api_server_refuses_keeps_the_runs_place(bench, cluster, api_server, tmp_path, caplog):
+    task, attempt, _ = await start(bench, cluster)
+    api_server.kubectl("create", "serviceaccount", "nobody", "--namespace", bench.namespace)
+    nobody = await Kube.connect(str(api_server.account_kubeconfig(tmp_path / "config", bench.namespace, "nobody")))
+    admin, bench.kube.configuration = bench.kube.configuration, nobody.configuration
+    signal(task, attempt)
+    await eventually_async(lambda: task.done() or "refuses the executor" in caplog.text)
+    bench.kube.configuration = admin
+    await asyncio.wait([task])
+    assert task.cancelled() and await cluster.jobs() == []
 
 
 async def test_a_cron_job_lends_its_template_only_while_suspended(bench, cluster):

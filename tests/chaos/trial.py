@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 
 from onbeat.kube.client import MERGE_PATCH, Kube
 from onbeat.kube.paths import custom
-from onbeat.resources.kinds import SCHEDULED_JOB
 from tests.chaos.auditor import Auditor
 from tests.chaos.evidence import ATTEMPTS, HISTORY, JOBS, UNFINISHED, Evidence, select
 from tests.chaos.faults import Injector
@@ -62,7 +61,7 @@ def _object(namespace, name, **fields):
 
 async def _write(api, namespace, specs, create):
     """Gives a time before the first job was stored, and one after the last was. kubectl would send one at a time."""
-    kube, jobs, room = await Kube.connect(str(api.kubeconfig)), custom(SCHEDULED_JOB), asyncio.Semaphore(20)
+    kube, jobs, room = await Kube.connect(str(api.kubeconfig)), custom("scheduledjobs"), asyncio.Semaphore(20)
 
     async def send(name, spec):
         async with room:

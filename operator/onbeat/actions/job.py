@@ -1,6 +1,8 @@
 """The `jobTemplate` and `cronJobRef` actions."""
 
 import asyncio
+import logging
+import math
 import random
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -14,10 +16,12 @@ from onbeat.actions.job_logs import LogPace, Logs
 from onbeat.actions.job_watch import JobWatch, Sighting
 from onbeat.actions.results import parse_result
 from onbeat.actions.stopping import finish
-from onbeat.kube.client import KubeError, Object
+from onbeat.kube.client import REFUSAL_DOUBT, KubeError, Object
 from onbeat.kube.paths import CRON_JOBS, EVENTS, JOBS, PODS
 from onbeat.resources.jobs import ATTEMPT_LABEL, job_manifest, job_name
 from onbeat.schedule.duration import format_duration
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -121,7 +125,7 @@ class _JobAttempt:
         pause = 0.25
         while True:
             try:
-                job = await _patiently(send)
+                job = await _patiently(send, REFUSAL_DOUBT)
             except KubeError as error:
                 if error.status == 409 and error.details.get("kind") == "jobs":
                     return False
@@ -141,7 +145,7 @@ class _JobAttempt:
     async def _borrowed_template(self) -> Object:
         assert self.spec.cron_job_ref
         name = self.spec.cron_job_ref.name
-        cron_job = await _patiently(lambda: self.kube.get(CRON_JOBS.path(self.host.namespace, name)))
+        cron_job = await _patiently(lambda: self.kube.get(CRON_JOBS.path(self.host.namespace, name)), REFUSAL_DOUBT)
         if cron_job is None:
             raise Failure("CronJobNotFound", f"CronJob {name} does not exist in {self.host.namespace}")
         if not cron_job["spec"].get("suspend"):
@@ -258,13 +262,19 @@ class _JobAttempt:
         return Failure("StartTimeout", f"no container started within {format_duration(self.spec.start_timeout)}: {why}")
 
 
-async def _patiently(request: Callable[[], Awaitable[T]]) -> T:
-    """Waits out an API server that is away."""
-    pause = 0.1
+async def _patiently(request: Callable[[], Awaitable[T]], refusals: float = math.inf) -> T:
+    """Waits out an API server that is away, and for `refusals` seconds one that denies the executor its role.
+
+    Once a Job may exist, giving up would free the run's place while the Job goes on.
+    """
+    pause, refused_since = 0.1, None
     while True:
         try:
             return await request()
         except KubeError as error:
-            if not error.passing:
+            if error.lacks_role and refused_since is None:
+                log.warning("waiting, since the API server refuses the executor: %s", error)
+                refused_since = monotonic()
+            if not (error.passing or (error.lacks_role and refused_since and monotonic() - refused_since < refusals)):
                 raise
         await asyncio.sleep(pause := min(pause * random.uniform(1, 3), RECHECK))

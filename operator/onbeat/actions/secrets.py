@@ -11,7 +11,7 @@ from time import monotonic
 from onbeat.actions import masking
 from onbeat.actions.base import Failure, Host, Service
 from onbeat.actions.output import storable
-from onbeat.kube.client import KubeError
+from onbeat.kube.client import REFUSAL_DOUBT, KubeError
 from onbeat.kube.paths import CONFIG_MAPS, SECRETS
 from onbeat.resources.actions import KeyRef, NamedValue
 from onbeat.resources.values import expand
@@ -20,7 +20,6 @@ REFRESH_AFTER = 20  # seconds; read again, in the background
 STALE_AFTER = 45  # seconds; used only if the API server is away
 PATIENCE = 2  # seconds without an answer after which the API server counts as away
 RETRY_AFTER = 1  # seconds
-REFUSAL_DOUBT = 10  # seconds; an API server that has just started refuses everyone until it has read the roles
 VERSIONS_MASKED = 100  # an attempt that is still going may print a value that has been rotated since
 
 

@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 from onbeat.cli.text import plural
 from onbeat.kube.client import KubeError, Object
 from onbeat.kube.paths import DEPLOYMENTS, Resource, custom
-from onbeat.resources.kinds import EXECUTOR_POOL
-from onbeat.resources.scheduledjob import SUSPENDED_UNTIL
+from onbeat.resources.names import SUSPENDED_UNTIL
 from onbeat.web.client import Client
 from onbeat.web.cluster import Cluster, Problem, condition, holds, is_observed
 
@@ -79,7 +78,7 @@ def _troubles(job: Object, namespace: str) -> Iterator[Finding]:
 
 async def executors(cluster: Cluster) -> AsyncIterator[Finding]:
     namespace = cluster.namespace
-    for pool in await cluster.objects(custom(EXECUTOR_POOL)):
+    for pool in await cluster.objects(custom("executorpools")):
         name, replicas = pool["metadata"]["name"], pool.get("spec", {}).get("replicas")
         scale = f"kubectl -n {namespace} scale executorpool {name} --replicas 2"
         if replicas == 0:

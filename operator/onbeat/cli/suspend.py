@@ -9,7 +9,7 @@ import typer
 from onbeat.cli.connecting import Context, Namespace, complete_job, job_name, with_client
 from onbeat.cli.output import note
 from onbeat.kube.client import MERGE_PATCH, KubeError, Object
-from onbeat.resources.scheduledjob import SUSPENDED_UNTIL
+from onbeat.resources.names import SUSPENDED_UNTIL
 from onbeat.schedule.duration import parse_duration
 from onbeat.schedule.errors import ScheduleError
 from onbeat.schedule.instants import format_time

@@ -4,14 +4,14 @@ from onbeat.controller.conditions import Cause
 from onbeat.controller.world import Namespace, World
 from onbeat.kube.client import Kube, KubeError, Object
 from onbeat.kube.paths import custom
-from onbeat.resources.base import API_VERSION, GROUP
 from onbeat.resources.kinds import EXECUTOR_POOL
+from onbeat.resources.names import API_VERSION, GROUP
 
 NAME = "default"
 LABELS = {f"{GROUP}/automatic": "true"}
 MANAGER = "onbeat"
 LINGER = 600
-POOLS = custom(EXECUTOR_POOL)
+POOLS = custom("executorpools")
 
 
 class DefaultPool:

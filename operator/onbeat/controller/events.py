@@ -12,7 +12,7 @@ from onbeat.controller.conditions import by_type, stamp
 from onbeat.controller.tracked import Tracked
 from onbeat.kube.client import MERGE_PATCH, Kube, KubeError, Object
 from onbeat.kube.paths import EVENTS
-from onbeat.resources.base import API_VERSION
+from onbeat.resources.names import API_VERSION
 
 log = logging.getLogger(__name__)
 

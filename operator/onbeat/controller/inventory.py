@@ -118,7 +118,9 @@ class Listing:
         try:
             while True:
                 query: dict[str, str | int] = {"limit": PAGE, "continue": token}
-                page = json.loads(await self._kube.read("GET", custom(self._kind).path(self._scope), query=query))
+                page = json.loads(
+                    await self._kube.read("GET", custom(self._kind.plural).path(self._scope), query=query)
+                )
                 version = int(page["metadata"]["resourceVersion"])
                 for item in page["items"]:
                     seen = Sighting.of(self._kind, item)

@@ -9,7 +9,8 @@ from onbeat.controller.tracked import Sighting, Tracked, Verdict
 from onbeat.controller.trials import Trials
 from onbeat.controller.world import World
 from onbeat.kube.client import KubeError, Object
-from onbeat.resources.scheduledjob import SUSPENDED_UNTIL, ScheduledJobSpec, annotated_suspension
+from onbeat.resources.names import SUSPENDED_UNTIL
+from onbeat.resources.scheduledjob import ScheduledJobSpec, annotated_suspension
 from onbeat.resources.validation import Invalid, Problem, annotation_problems
 from onbeat.schedule.duration import parse_duration
 from onbeat.schedule.rule import FOREVER

@@ -12,7 +12,7 @@ from onbeat.controller.tracked import Tracked
 from onbeat.controller.world import World
 from onbeat.resources.kinds import EXECUTOR_POOL, SCHEDULED_JOB
 from onbeat.store.errors import StoreError
-from onbeat.store.status import ExecutorRow, JobRow, Reader
+from onbeat.store.status import ExecutorRow, JobRow, Key, Reader
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +22,15 @@ OVERLAP = timedelta(seconds=3)
 READ_ALL_EVERY = 60
 # Longer than a lease and a takeover, so that a change of leader does not rewrite every job's status twice.
 LEADER_GRACE = 10
+CROWD = 100  # jobs that seldom run, and have fired together
+CROWD_FIRST = 3  # seconds, at most
+JOBS_A_SECOND = 400  # about what an API server on two cores makes
 
 
 class Observer:
     def __init__(self, world: World, keeper: Keeper) -> None:
         self._world, self._keeper = world, keeper
+        self._crowded_until = 0.0
 
     async def follow_jobs(self) -> None:
         since, read_all_at, epoch = None, 0.0, 0
@@ -37,10 +41,7 @@ class Observer:
             try:
                 now = await reader.now()
                 self._world.clock_offset = now - datetime.now(UTC)
-                for key, row in (await reader.changed_jobs(since)).items():
-                    if (job := self._world.find(SCHEDULED_JOB, *key)) and row != job.row:
-                        self._world.agenda.add(job, _urgency(job, row))
-                        job.row = row
+                self._note_jobs(await reader.changed_jobs(since))
                 since = now - OVERLAP
             except StoreError as error:
                 log.warning("cannot read the jobs: %s", error)
@@ -71,6 +72,23 @@ class Observer:
                     self._world.agenda.add(job, Urgency.ROUTINE if passed_slot else Urgency.NEWS)
                     job.wake_at = job.overdue_at if job.overdue_at and job.overdue_at > now else None
             await asyncio.sleep(POLL)
+
+    def _note_jobs(self, rows: dict[Key, JobRow]) -> None:
+        changed, fired = [], 0
+        for key, row in rows.items():
+            if (job := self._world.find(SCHEDULED_JOB, *key)) and row != job.row:
+                changed.append((job, _urgency(job, row)))
+                fired += bool(job.seldom and job.row and row.last_run_slot != job.row.last_run_slot)
+                job.row = row
+
+        def review() -> None:
+            for job, urgency in changed:
+                self._world.agenda.add(job, urgency)
+
+        # A crowd of runs gets the API server first: their statuses would cost it as much as their Kubernetes Jobs.
+        if fired >= CROWD:
+            self._crowded_until = time.monotonic() + min(fired / JOBS_A_SECOND, CROWD_FIRST)
+        asyncio.get_running_loop().call_later(max(self._crowded_until - time.monotonic(), 0), review)
 
     def _note_executors(self, pool: Tracked, executors: list[ExecutorRow]) -> None:
         now, first = time.monotonic(), pool.executors is None

@@ -7,7 +7,7 @@ from onbeat.controller.workload import ROLE_BINDINGS, overlay
 from onbeat.controller.world import World
 from onbeat.kube.client import Kube, KubeError, Object
 from onbeat.kube.paths import DEPLOYMENTS, SECRETS, Resource
-from onbeat.resources.pool import POOL_LABEL
+from onbeat.resources.names import POOL_LABEL
 
 STRICT = {"fieldValidation": "Strict"}
 

@@ -16,8 +16,8 @@ from onbeat.controller.workload import CREDENTIALS_NOTE, NETWORK_POLICIES, objec
 from onbeat.controller.world import Namespace, World
 from onbeat.kube.client import Kube, KubeError, Object
 from onbeat.kube.paths import DEPLOYMENTS, PODS
-from onbeat.resources.base import GROUP
-from onbeat.resources.pool import POOL_LABEL, ExecutorPoolSpec
+from onbeat.resources.names import GROUP, POOL_LABEL
+from onbeat.resources.pool import ExecutorPoolSpec
 from onbeat.resources.validation import Invalid, Problem
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from onbeat.controller.conditions import Cause, conditions, readiness, without_n
 from onbeat.controller.tracked import Tracked, Verdict
 from onbeat.controller.world import World
 from onbeat.kube.client import Object
-from onbeat.resources.pool import POOL_LABEL
+from onbeat.resources.names import POOL_LABEL
 
 STARTING = Cause("PoolStarting", "its executors are starting")
 

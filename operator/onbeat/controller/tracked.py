@@ -9,7 +9,8 @@ from typing import NamedTuple
 from onbeat.controller.conditions import Cause
 from onbeat.kube.client import Object
 from onbeat.resources.kinds import Kind
-from onbeat.resources.scheduledjob import RUN_REQUESTED, SUSPENDED_UNTIL, After
+from onbeat.resources.names import RUN_REQUESTED, SUSPENDED_UNTIL
+from onbeat.resources.scheduledjob import After
 from onbeat.resources.validation import Invalid, Problem, Spec, parse_spec
 from onbeat.store.status import ExecutorRow, JobRow
 

@@ -20,8 +20,8 @@ import uvloop
 from onbeat.controller.tracked import Sighting
 from onbeat.controller.watchhealth import WatchHealth
 from onbeat.kube.client import WATCH_SECONDS, Kube
-from onbeat.resources.base import API_VERSION, GROUP, VERSION
 from onbeat.resources.kinds import KINDS
+from onbeat.resources.names import API_VERSION, GROUP, VERSION
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from onbeat.controller.settings import Settings
 from onbeat.controller.tracked import Sighting
 from onbeat.kube.client import Object
 from onbeat.kube.paths import DEPLOYMENTS, SECRETS, Resource
-from onbeat.resources.base import API_VERSION, GROUP
-from onbeat.resources.pool import POOL_LABEL, ExecutorPoolSpec
+from onbeat.resources.names import API_VERSION, GROUP, POOL_LABEL
+from onbeat.resources.pool import ExecutorPoolSpec
 from onbeat.schedule.duration import format_duration
 
 CREDENTIALS_NOTE = f"{GROUP}/credentials"

@@ -105,7 +105,7 @@ class Writer:
             {"op": "replace", "path": "/metadata/resourceVersion", "value": str(seen.version)},
             {"op": "add", "path": "/status", "value": status},
         ]
-        path = custom(seen.kind).path(*tracked.key, "status")
+        path = custom(seen.kind.plural).path(*tracked.key, "status")
         reply = json.loads(await self._kube.read("PATCH", path, patch, content_type=JSON_PATCH))
         written = Sighting.of(seen.kind, reply)
         if written.version > tracked.seen.version and written.wish == tracked.seen.wish:

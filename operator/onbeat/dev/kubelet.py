@@ -10,7 +10,7 @@ from onbeat.dev.apiserver import ApiServer
 from onbeat.dev.pod import EditEnvironment, LocalPod
 from onbeat.kube.client import Kube, Object
 from onbeat.kube.paths import PODS
-from onbeat.resources.pool import POOL_LABEL
+from onbeat.resources.names import POOL_LABEL
 
 # What a kubelet grants a container whose Pod object has vanished.
 SHORTEST_GRACE = 2

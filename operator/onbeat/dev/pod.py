@@ -19,7 +19,7 @@ from onbeat.dev.process import ONBEAT, Child
 from onbeat.dev.state import free_port, private_directory
 from onbeat.kube.client import MERGE_PATCH, Kube, KubeError, Object
 from onbeat.kube.paths import PODS, Resource
-from onbeat.resources.pool import POOL_LABEL
+from onbeat.resources.names import POOL_LABEL
 from onbeat.web.client import LOCAL_API
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from onbeat.executor.lease import Lease
 from onbeat.executor.metrics import Metrics
 from onbeat.kube.client import Kube, Object
 from onbeat.kube.paths import PODS
-from onbeat.resources.pool import POOL_LABEL
+from onbeat.resources.names import POOL_LABEL
 from onbeat.store import leases
 from onbeat.store.leading import Leading
 

@@ -28,6 +28,7 @@ REQUEST_TIMEOUT = aiohttp.ClientTimeout(total=30, connect=10)
 WATCH_SECONDS = 120
 WATCH_TIMEOUT = aiohttp.ClientTimeout(total=WATCH_SECONDS + 10, connect=10)
 THROTTLE_RETRIES = 5
+REFUSAL_DOUBT = 10  # seconds; an API server that has just started refuses everyone until it has read the roles
 
 
 class KubeError(Exception):
@@ -42,6 +43,11 @@ class KubeError(Exception):
     def passing(self) -> bool:
         """Whether the same request may well succeed later."""
         return self.status in (0, 401, 408, 429) or self.status >= 500
+
+    @property
+    def lacks_role(self) -> bool:
+        """As against a refusal by a quota or an admission policy, which has the same status."""
+        return self.status == 403 and ' resource "' in str(self)
 
 
 class Kube:

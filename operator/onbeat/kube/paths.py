@@ -3,8 +3,7 @@
 from typing import NamedTuple
 from urllib.parse import quote
 
-from onbeat.resources.base import API_VERSION
-from onbeat.resources.kinds import Kind
+from onbeat.resources.names import API_VERSION
 
 
 class Resource(NamedTuple):
@@ -17,8 +16,8 @@ class Resource(NamedTuple):
         return "/".join([f"/{root}/{self.api_version}", *(quote(part, safe="") for part in parts if part)])
 
 
-def custom(kind: Kind) -> Resource:
-    return Resource(API_VERSION, kind.plural)
+def custom(plural: str) -> Resource:
+    return Resource(API_VERSION, plural)
 
 
 CONFIG_MAPS = Resource("v1", "configmaps")

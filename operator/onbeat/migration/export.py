@@ -9,7 +9,8 @@ from onbeat.migration.cronjob import SHARED_DEFAULTS
 from onbeat.migration.outcome import Unconvertible
 from onbeat.migration.tidy import in_order, job_template_of, metadata_of
 from onbeat.resources.base import Opaque
-from onbeat.resources.scheduledjob import SUSPENDED_UNTIL, ScheduledJobSpec, annotated_suspension
+from onbeat.resources.names import SUSPENDED_UNTIL
+from onbeat.resources.scheduledjob import ScheduledJobSpec, annotated_suspension
 from onbeat.resources.validation import Invalid, parse_spec, problems
 from onbeat.schedule.cron import Cron
 from onbeat.schedule.parse import MACROS, parse_schedule, split_zone

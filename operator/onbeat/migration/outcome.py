@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from onbeat.resources.base import API_VERSION, Opaque
+from onbeat.resources.base import Opaque
 from onbeat.resources.kinds import SCHEDULED_JOB
+from onbeat.resources.names import API_VERSION
 from onbeat.resources.validation import Invalid, problems
 from onbeat.schedule.errors import ScheduleError
 

@@ -24,10 +24,6 @@ from onbeat.schedule.duration import format_duration, parse_duration
 from onbeat.schedule.instants import parse_time
 from onbeat.schedule.zones import load_zone
 
-GROUP = "onbeat.dev"
-VERSION = "v1alpha1"
-API_VERSION = f"{GROUP}/{VERSION}"
-
 LONGEST = timedelta(days=3650)
 NAME_PATTERN = r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
 DURATION_PATTERN = (

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from onbeat.resources.base import GROUP, VERSION, Model
+from onbeat.resources.base import Model
 from onbeat.resources.kinds import KINDS, Kind
+from onbeat.resources.names import GROUP, VERSION
 from onbeat.resources.writing import as_yaml
 
 Schema = dict[str, Any]

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from onbeat.resources import crds
-from onbeat.resources.base import VERSION
 from onbeat.resources.kinds import KINDS
+from onbeat.resources.names import VERSION
 from onbeat.resources.reference import reference
 from onbeat.resources.schemas import json_schema
 

@@ -4,7 +4,8 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from onbeat.resources.base import API_VERSION, GROUP, Opaque
+from onbeat.resources.base import Opaque
+from onbeat.resources.names import API_VERSION, GROUP
 
 JOB_LABEL = f"{GROUP}/job"
 RUN_LABEL = f"{GROUP}/run"

@@ -1,8 +1,6 @@
 """The spec of an ExecutorPool."""
 
-from onbeat.resources.base import GROUP, Duration, Model, Opaque, field
-
-POOL_LABEL = f"{GROUP}/pool"  # on a pool's executor pods
+from onbeat.resources.base import Duration, Model, Opaque, field
 
 
 class ExecutorPoolSpec(Model):

@@ -3,10 +3,9 @@
 import json
 from collections.abc import Iterator
 
-from onbeat.resources.base import API_VERSION
 from onbeat.resources.crds import GENERATED, Schema, schema_of
 from onbeat.resources.kinds import KINDS
-from onbeat.resources.scheduledjob import RUN_REQUESTED, SUSPENDED_UNTIL
+from onbeat.resources.names import API_VERSION, RUN_REQUESTED, SUSPENDED_UNTIL
 from onbeat.resources.schemas import is_duration
 from onbeat.resources.values import NAMES
 

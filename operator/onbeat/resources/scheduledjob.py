@@ -7,7 +7,6 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from onbeat.resources.base import (
-    GROUP,
     Check,
     Duration,
     FieldError,
@@ -20,13 +19,11 @@ from onbeat.resources.base import (
     one_of,
     required,
 )
+from onbeat.resources.names import SUSPENDED_UNTIL
 from onbeat.resources.work import WorkSpec
 from onbeat.schedule.errors import ScheduleError
 from onbeat.schedule.parse import parse_schedule
 from onbeat.schedule.rule import FOREVER, Rule
-
-RUN_REQUESTED = f"{GROUP}/run-requested"
-SUSPENDED_UNTIL = f"{GROUP}/suspended-until"
 
 ScheduleText = Annotated[str, Field(min_length=1, max_length=512)]
 

@@ -1,8 +1,9 @@
 """Generates JSON Schemas, for editors and kubeconform, from the CRDs."""
 
-from onbeat.resources.base import API_VERSION, DURATION_PATTERN
+from onbeat.resources.base import DURATION_PATTERN
 from onbeat.resources.crds import GENERATED, Schema, definition
 from onbeat.resources.kinds import Kind
+from onbeat.resources.names import API_VERSION
 
 
 def json_schema(kind: Kind) -> Schema:

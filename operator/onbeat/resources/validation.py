@@ -9,9 +9,10 @@ from typing import Any, TypeVar, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from onbeat.resources.base import API_VERSION, GROUP, NAME_PATTERN, FieldError, Model
+from onbeat.resources.base import NAME_PATTERN, FieldError, Model
 from onbeat.resources.kinds import KINDS, SCHEDULED_JOB
-from onbeat.resources.scheduledjob import SUSPENDED_UNTIL, annotated_suspension
+from onbeat.resources.names import API_VERSION, GROUP, SUSPENDED_UNTIL
+from onbeat.resources.scheduledjob import annotated_suspension
 
 Spec = TypeVar("Spec", bound=Model)
 

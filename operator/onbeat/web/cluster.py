@@ -12,10 +12,9 @@ import yaml
 from onbeat.kube.client import Kube, KubeError, Object, Query
 from onbeat.kube.library import Configuration, config
 from onbeat.kube.paths import PODS, Resource, custom
-from onbeat.resources.kinds import SCHEDULED_JOB
-from onbeat.resources.pool import POOL_LABEL
+from onbeat.resources.names import POOL_LABEL
 
-SCHEDULED_JOBS = custom(SCHEDULED_JOB)
+SCHEDULED_JOBS = custom("scheduledjobs")
 OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
