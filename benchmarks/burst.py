@@ -84,8 +84,9 @@ def small_burst(lab: Lab, out: Figures) -> None:
 
 
 def single(lab: Lab, out: Figures) -> None:
-    """One schedule, every second. The percentiles are over 30 slots, so the 99th is the latest of them."""
-    compare(lab, out, 1, out.scaled(30, 3), 1, {})
+    """One schedule, every second. The percentiles are over 100 slots. For onbeat, the last is usually the first run
+    that the second executor takes: it has yet to import the function, which it first tries in a child process."""
+    compare(lab, out, 1, out.scaled(100, 3), 1, {})
 
 
 def variety(lab: Lab, out: Figures) -> None:

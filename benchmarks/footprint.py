@@ -6,9 +6,11 @@ import time
 
 import psutil
 
+from benchmarks.drain import request
 from benchmarks.figures import Figures
 from benchmarks.lab import NAMESPACE, PATIENCE, Lab, Onbeat, create, jobs, megabytes, nightly, path_of
 from onbeat.kube.client import Kube, Object
+from tests.support.eventually import eventually
 
 APPLYING, READY = "Applying them (s)", "Last apply to all Ready (s)"
 EDIT, OPERATOR = "Edit in force (s)", "Operator's peak (MB)"
@@ -75,7 +77,8 @@ def apply(lab: Lab, out: Figures) -> None:
 
 def idle(lab: Lab, out: Figures) -> None:
     """A pool's only executor, and so its leader, with 100 jobs that are not due. A round is 10 s. The operator is
-    stopped, so that the store's transactions are the executor's alone. Memory is the resident set."""
+    stopped, so that the store's transactions are the executor's alone. Memory is the resident set, and is read again once
+    the executor has imported and run a function."""
     with lab.onbeat() as onbeat:
         onbeat.pool(1)
         onbeat.create(jobs(nightly(100)))
@@ -93,4 +96,7 @@ def idle(lab: Lab, out: Figures) -> None:
         core, transactions = (
             [(b - a) / seconds for a, b in itertools.pairwise(each)] for each in zip(*readings, strict=True)
         )
-        out.add("An idle executor", "onbeat", {MEMORY: [megabytes(pod.pid)], CORE: core, TRANSACTIONS: transactions})
+        row = {MEMORY: [megabytes(pod.pid)], CORE: core, TRANSACTIONS: transactions}
+        request(onbeat, "job-0", 1)
+        eventually(lab.stamps.take)
+        out.add("An idle executor", "onbeat", row | {"After a run (MB)": [megabytes(pod.pid)]})

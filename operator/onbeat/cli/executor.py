@@ -1,12 +1,15 @@
 """`onbeat executor`: what a pool's pods run."""
 
 import logging
+import os
 
 import typer
 
 
 def executor() -> None:
     """Run an executor. The operator's pods do this, with settings in their environment."""
+    # aiohttp keeps only its few hooks in frozen lists, whose compiled form loads a megabyte of C++ runtime.
+    os.environ["FROZENLIST_NO_EXTENSIONS"] = "1"
     from onbeat import logs
     from onbeat.executor.service import serve
     from onbeat.executor.settings import Settings
