@@ -41,13 +41,12 @@ def setup(lab: Lab) -> str:
     )
 
 
-def measure(name: str, lab: Lab, out: Figures) -> dict[str, object]:
-    commit = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=ROOT, capture_output=True, text=True)
+def measure(name: str, lab: Lab, out: Figures, commit: str) -> dict[str, object]:
     print(f"{name} (load average {os.getloadavg()[0]:.1f})", flush=True)
     began = time.time()
     with out.trying(name):
         BENCHMARKS[name](lab, out)
-    facts = {"setup": setup(lab), "commit": commit.stdout.strip(), "date": time.strftime("%Y-%m-%d")}
+    facts = {"setup": setup(lab), "commit": commit, "date": time.strftime("%Y-%m-%d")}
     return out.plain() | facts | {"scale": out.scale, "seconds": round(time.time() - began)}
 
 
@@ -79,9 +78,11 @@ def main() -> None:
 
     failures = []
     if not given.report:
+        # Before the first result, which changes the checkout.
+        commit = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=ROOT, capture_output=True, text=True)
         with tempfile.TemporaryDirectory(prefix="onbeat-") as directory, (lab := Lab(Path(directory))).postgres:
             for name in (name for name in given.only or BENCHMARKS if name not in given.skip):
-                result = measure(name, lab, out := Figures(given.scale, given.rounds))
+                result = measure(name, lab, out := Figures(given.scale, given.rounds), commit.stdout.strip())
                 file.write_text(json.dumps(stored() | {name: result}, indent=1) + "\n")
                 failures += out.failures
     report.write(PAGE, page, BENCHMARKS, stored())

@@ -77,8 +77,8 @@ def apply(lab: Lab, out: Figures) -> None:
 
 def idle(lab: Lab, out: Figures) -> None:
     """A pool's only executor, and so its leader, with 100 jobs that are not due. A round is 10 s. The operator is
-    stopped, so that the store's transactions are the executor's alone. Memory is the resident set, and is read again once
-    the executor has imported and run a function."""
+    stopped, so that the store's transactions are the executor's alone. Memory is the resident set, and is read again
+    once the executor has imported and run a function."""
     with lab.onbeat() as onbeat:
         onbeat.pool(1)
         onbeat.create(jobs(nightly(100)))

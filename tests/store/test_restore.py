@@ -1,5 +1,7 @@
 """A new or restored store fires nothing that has already run."""
 
+from datetime import timedelta
+
 from tests.support.store import NAMESPACE, at
 
 SPEC = {"schedule": "@hourly", "misfirePolicy": "RunAll"}
@@ -45,12 +47,21 @@ async def test_the_hold_lasts_while_the_operator_compares(store, leader):
     (hold,) = await store.objects.holds()
     for _ in range(6):
         await store.advance(4)
-        await store.objects.prolong_holds(NAMESPACE)
+        await store.objects.prolong_holds(NAMESPACE, timedelta(minutes=1))
         await leader.leading.fire((await leader.beat(lift=False)).term, *await leader.plans())
         assert await leader.claim() == []
     await store.objects.lift(*hold)
     assert await store.objects.holds() == []
     assert len(await leader.step()) == 1
+
+
+async def test_the_hold_lapses_when_the_operator_takes_too_long(store, leader):
+    await store.set_time("10:00")
+    await leader.beat(lift=False)
+    for holds in (1, 1, 1, 0):
+        await store.advance(4)
+        await store.objects.prolong_holds(NAMESPACE, timedelta(seconds=5))
+        assert len(await store.objects.holds()) == holds
 
 
 async def test_a_comparison_does_not_lift_a_hold_that_began_after_it(store, leader):

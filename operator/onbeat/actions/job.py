@@ -27,6 +27,7 @@ T = TypeVar("T")
 
 WATCH_LAG = 1  # seconds for the watch to show a new Job, before the API server is asked
 RECHECK = 5  # seconds; between tries at most, and between looks that only back up the watch
+CREATION_TURN = 1  # seconds; a webhook that hangs on one job's Jobs must not hold up the others
 QUOTA_REFUSALS = ("exceeded quota", "status unknown for quota")
 
 
@@ -120,7 +121,8 @@ class _JobAttempt:
             async with self.host.service(_Creations).room:
                 # Never cut off in flight, or the Job could appear just after a stop had found none to delete.
                 self.creating = asyncio.create_task(self.kube.request("POST", JOBS.path(self.host.namespace), manifest))
-                return await asyncio.shield(self.creating)
+                await asyncio.wait([self.creating], timeout=CREATION_TURN)
+            return await asyncio.shield(self.creating)
 
         pause = 0.25
         while True:
@@ -265,14 +267,16 @@ class _JobAttempt:
 async def _patiently(request: Callable[[], Awaitable[T]], refusals: float = math.inf) -> T:
     """Waits out an API server that is away, and for `refusals` seconds one that denies the executor its role.
 
-    Once a Job may exist, giving up would free the run's place while the Job goes on.
+    Once a Job may exist, as after a request with no answer, giving up would free the run's place while the Job goes on.
     """
     pause, refused_since = 0.1, None
     while True:
         try:
             return await request()
         except KubeError as error:
-            if error.lacks_role and refused_since is None:
+            if error.passing:
+                refusals = math.inf
+            elif error.lacks_role and refused_since is None:
                 log.warning("waiting, since the API server refuses the executor: %s", error)
                 refused_since = monotonic()
             if not (error.passing or (error.lacks_role and refused_since and monotonic() - refused_since < refusals)):

@@ -8,7 +8,7 @@ import math
 import random
 import time
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from onbeat.controller.conditions import Cause
 from onbeat.controller.copying import Copier
@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 BATCH = 50
 RETRY_AFTER = 10
 RESYNC_EVERY = 3600
+MOST_TO_COMPARE = timedelta(milliseconds=10)  # for a job; ten times the usual
+LONGEST_REST = 5
 
 
 class Lane:
@@ -93,16 +95,17 @@ class Lane:
 
         await self._copy_batch(store)
         if namespace.holds or (self._holds and self._resync is not None):
-            # Only after a batch, so that an operator that gets nowhere lets the pools go on without it.
-            await store.prolong_holds(namespace.name)
+            # Only after a batch, and not for ever: an operator that gets nowhere must let the pools go on.
+            await store.prolong_holds(namespace.name, len(namespace.jobs) * MOST_TO_COMPARE)
         if namespace.pools and not self._has_login:
             await self._log_in(tenancies, uid)
         if self._resync == {}:
             for pool, hold in self._holds.items():
                 await store.lift(namespace.name, pool, hold)
             namespace.holds = {pool: hold for pool, hold in namespace.holds.items() if self._holds.get(pool) != hold}
-            # A namespace can ask for resyncs by holding its pools, but not for most of the operator's time.
-            self._resync, self._rested_at = None, 2 * time.monotonic() - self._began_at
+            # A namespace can ask for resyncs by holding its pools, but not without a pause.
+            ended = time.monotonic()
+            self._resync, self._rested_at = None, ended + min(ended - self._began_at, LONGEST_REST)
         if now >= self._tidy_at:
             self._tidy_at = now + RESYNC_EVERY
             await store.tidy(namespace.name)

@@ -180,7 +180,7 @@ class Kube:
                 if error.status != 410:  # the version is too old, which is routine
                     if failures == 0:
                         log.warning("cannot watch %s: %s", path, error)
-                    if on_error:
+                    elif on_error:  # a watch that breaks once, as behind a proxy, is no trouble
                         on_error(error)
                 failures += 1
                 await asyncio.sleep(min(0.25 * failures, 3))

@@ -26,7 +26,6 @@ class Identity:
 
 
 class Beat(NamedTuple):
-    now: datetime
     term: int | None  # None unless this executor leads
     lease_left: float
     known: datetime  # to pass to the next beat

@@ -106,14 +106,15 @@ class Objects:
             [self.member],
         )
 
-    async def prolong_holds(self, namespace: str) -> None:
-        """Keeps those that have not lapsed from doing so for a while."""
+    async def prolong_holds(self, namespace: str, most: timedelta) -> None:
+        """Keeps those that have not lapsed from doing so for a while, by `most` in all."""
         await self.link.rows(
             """
-            update onbeat.pools set held_until = greatest(held_until, c.now + onbeat_routines.hold_time())
+            update onbeat.pools
+            set held_until = greatest(held_until, least(c.now, held_since + %s) + onbeat_routines.hold_time())
             from (select onbeat_routines.clock() as now) c where namespace = %s and held_until > c.now
             """,
-            [namespace],
+            [most, namespace],
             timeout=3,
         )
 

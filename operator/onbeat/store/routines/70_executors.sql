@@ -48,11 +48,12 @@ end $$;
 -- `known` is the latest `beat_at` that the executor has been given.
 create function beat(
     self executors, may_lead boolean, known timestamptz,
-    out now_ timestamptz, out its_term bigint, out lease_left float8, out known_now timestamptz,
+    out its_term bigint, out lease_left float8, out known_now timestamptz,
     out suspects boolean, out stops json, out predecessors json
 ) language plpgsql as $$
 declare
     ns text := self.namespace;
+    now_ timestamptz;
     its_pool pools;
 begin
     if coalesce((select p.beat_at from pools p where p.namespace = ns and p.name = self.pool), '-infinity') < known then
