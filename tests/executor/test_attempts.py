@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 
+from onbeat.executor.runner import FEW
 from onbeat.executor.underway import backoff
 from onbeat.resources.work import Retry
 from tests.support.eventually import eventually_async
@@ -87,3 +88,17 @@ def test_backoff_doubles_up_to_its_cap(first, cap, failures):
     wait = backoff(Retry.model_validate({"backoff": f"{first}s", "maxBackoff": f"{cap}s"}), failures)
     nominal = min(first * 2**failures, cap)
     assert 0.75 * nominal <= wait <= nominal
+
+
+async def test_processes_are_claimed_a_few_at_a_time_and_all_get_going(store, executors):
+    await executors.start()
+    items = {"count": 3 * FEW, "parallelism": 3 * FEW}
+    await store.put("job", schedule="@manual", forEach=items, exec={"command": ["sleep", "600"]})
+    await store.request("job")
+
+    async def claims():
+        query = "select count(*) as items from onbeat.runs where item is not null and state = 'Running' group by claim"
+        sizes = [row.items for row in await store.select(query)]
+        return sum(sizes) == 3 * FEW and sizes
+
+    assert max(await eventually_async(claims)) <= FEW

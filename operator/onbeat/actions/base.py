@@ -25,7 +25,7 @@ class Stop(Enum):
     HANDOVER = auto()  # only for a Kubernetes Job: leave it running, for another executor to adopt
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, frozen=True)
 class Outcome:
     phase: Literal["Succeeded", "Failed", "Lost"]
     reason: str = "Completed"
@@ -65,6 +65,7 @@ class Attempt:
     handle: str | None = None  # what an earlier executor gave to Host.note
     age: float = 0  # seconds for which the attempt had been going when it came to this executor
 
+    begun: bool = False  # set by an action that `starts_slowly`
     stop: Stop | None = None
     output: Output = field(default_factory=Output)
 
@@ -140,6 +141,11 @@ class Action(ABC):
     def __init__(self, spec: WorkSpec, host: Host) -> None:
         self.spec = spec
         self.host = host
+
+    @property
+    def starts_slowly(self) -> bool:
+        """Whether attempts take turns to start, so that an executor should claim only a few at a time."""
+        return False
 
     @abstractmethod
     async def run(self, attempt: Attempt) -> Outcome:

@@ -8,6 +8,10 @@ from onbeat.resources.values import expand
 
 
 class ExecAction(Action):
+    @property
+    def starts_slowly(self) -> bool:
+        return True
+
     async def run(self, attempt: Attempt) -> Outcome:
         assert self.spec.exec
         values = attempt.values()

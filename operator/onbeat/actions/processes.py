@@ -51,7 +51,7 @@ class Processes(Service):
         # A function runs in a copy of its supervisor's memory, so that must never have held a command's Secrets.
         key = order.get("function")
         control = await self._supervisors.take(key)
-        report = None
+        attempt.begun, report = True, None
         try:
             control = control or await self._launch()
             report = await _attend(control, attempt, {**order, "env": {**attempt.values(), **env}})

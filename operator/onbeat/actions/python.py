@@ -17,6 +17,8 @@ from onbeat.actions.results import parse_result, result_of
 from onbeat.resources.values import expand, references
 from onbeat.resources.work import WorkSpec
 
+NO_RESULT = Outcome("Succeeded")
+
 
 @dataclass
 class _Target:
@@ -45,12 +47,17 @@ class PythonAction(Action):
         self.needs_values = any(references(self.kwargs))
         self.target = host.service(Targets).by_name[self.name]
 
+    @property
+    def starts_slowly(self) -> bool:
+        return self.target.on_loop is None
+
     async def run(self, attempt: Attempt) -> Outcome:
         function = self.target.on_loop or await self._find(attempt)
         # Always a copy, so that a function that changes its arguments does not change the next attempt's.
         kwargs = self.kwargs and expand(self.kwargs, attempt.values() if self.needs_values else {})
         if function is None:
             return Outcome("Succeeded", result=parse_result(await self._in_child(attempt, kwargs=kwargs), self.host))
+        attempt.begun = True
         try:
             value = await function(Context(attempt.values, attempt.output.write), **kwargs)
         except BaseException as error:
@@ -59,7 +66,7 @@ class PythonAction(Action):
             if attempt.stop or (isinstance(error, asyncio.CancelledError) and task and task.cancelling()):
                 raise asyncio.CancelledError from None
             raise Failure(*explain(error, attempt.output.write)) from None
-        return Outcome("Succeeded") if value is None else Outcome("Succeeded", result=result_of(value, self.host))
+        return NO_RESULT if value is None else Outcome("Succeeded", result=result_of(value, self.host))
 
     async def _find(self, attempt: Attempt) -> Function | None:
         """The function if it is async, or None if it is plain."""

@@ -121,7 +121,7 @@ async def _store(cluster: Cluster) -> AsyncIterator[Finding]:
         if leader := next((each["pod"] for each in live if each["leader"]), None):
             yield Finding("ok", f"pool {pool} has {plural(len(live), 'executor')}, led by {leader}")
         else:
-            fix = f"kubectl -n {namespace} describe executorpool {pool}"
+            fix = f"kubectl -n {namespace} describe executorpools"
             yield Finding("problem", f"pool {pool} has no leader, so none of its slots fire", fix)
         if live and all(each["running"] >= each["capacity"] for each in live):
             yield Finding("warning", f"pool {pool} is full", "raise its replicas or maxConcurrentRuns")

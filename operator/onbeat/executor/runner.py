@@ -11,6 +11,10 @@ from onbeat.executor.works import Works
 from onbeat.store.claims import Claiming
 
 BATCH = 1_000
+# Processes start one after the other, and the store can't tell which runs need one. So claims are small, unless the one
+# just before brought only attempts that started at once.
+FEW = 32
+FLOWING = 0.05  # seconds
 MOST_UNREPORTED = 20_000  # results; past it, work waits in the store rather than here
 # While a crowd of slots is being started, results wait, since they would take the store's time and lock from it.
 CROWD = 100  # runs in one claim
@@ -29,6 +33,7 @@ class Runner(Duty):
         self._breaks = 0
         self.unanswered = False  # whether the claim under the current token has to be repeated
         self._wants_room = False
+        self._flowing_until = 0.0
 
     @property
     def spare(self) -> int:
@@ -47,7 +52,10 @@ class Runner(Duty):
             held = [*self._underway.runs(), *(result["id"] for result in self._reporter.results)]
             await self._store.disown(self._token, held)
             self._breaks = breaks
-        most = min(self.spare, BATCH)
+        starting = self._underway.starting()
+        if starting > FEW // 2 and not self.unanswered:
+            return FLOWING / 10
+        most = min(self.spare, BATCH if monotonic() < self._flowing_until else max(FEW - starting, 0))
         self._wants_room = most == 0
         if not self.unanswered:
             if most == 0:
@@ -63,6 +71,10 @@ class Runner(Duty):
         self.unanswered = False
         for row in rows:
             self._underway.start(row, self._token, works[row.spec])
+        if any(work.action.starts_slowly for work in works.values()):
+            self._flowing_until = 0
+        elif rows:
+            self._flowing_until = monotonic() + FLOWING
         if len(rows) >= CROWD and (last := rows[-1]).request is None and last.late is not None:
             self._reporter.hold(min(CROWD_GAP, CROWD_FIRST - last.late))
         self._reporter.gather(len(rows) >= most >= CROWD)

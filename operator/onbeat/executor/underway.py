@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 MESSAGE_LIMIT = 1024
 STOPPING_TIME = 2.0  # seconds before recoveryTimeout at which a silent executor stops an attempt
 OUTPUTS_A_PASS = 64
+LONGEST_START = 0.5  # seconds; an import that hangs, or a Secret that can't be read, must not hold up other claims
 
 
 class _Going:
@@ -43,6 +44,7 @@ class Underway:
         self._host, self._reporter, self._metrics, self._on_end = host, reporter, metrics, on_end
         self._loop = asyncio.get_running_loop()
         self._going: dict[Attempt, _Going] = {}
+        self._starting: list[tuple[Attempt, float]] = []
 
     def __len__(self) -> int:
         return len(self._going)
@@ -50,11 +52,19 @@ class Underway:
     def runs(self) -> list[int]:
         return [attempt.run_id for attempt in self._going]
 
+    def starting(self) -> int:
+        """How many attempts wait for their turn to start."""
+        since = monotonic() - LONGEST_START
+        self._starting = [(a, at) for a, at in self._starting if not a.begun and a in self._going and at > since]
+        return len(self._starting)
+
     def start(self, row: Claimed, claim: int, work: Work) -> None:
         attempt = Attempt(self._host.namespace, *row[:16])  # mypy checks that the two orders agree
         finds_items = row.item is None and (row.items is not None or work.spec.for_each is not None)
         self._going[attempt] = going = _Going(work, claim, row.failures, row.items, finds_items)
-        going.task = self._loop.create_task(self._attempt(attempt, going, finds_items))
+        going.task = self._loop.create_task(self._attempt(attempt, going, finds_items), name=row.job)
+        if work.action.starts_slowly:
+            self._starting.append((attempt, monotonic()))
         if row.late is not None:
             self._metrics.lateness.observe(row.late)
         if row.stop:
@@ -147,8 +157,7 @@ class Underway:
             result["message"] = self._mask(outcome.message)[:MESSAGE_LIMIT]
         if outcome.result is not None:
             result["result"] = outcome.result
-        retry = going.work.spec.retry
-        if outcome.phase == "Failed" and going.failures + 1 < retry.max_attempts:
+        if outcome.phase == "Failed" and going.failures + 1 < (retry := going.work.spec.retry).max_attempts:
             result["retry_in"] = max(backoff(retry, going.failures), outcome.retry_after)
 
     def _mask(self, text: str) -> str:
