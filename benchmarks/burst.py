@@ -84,8 +84,7 @@ def small_burst(lab: Lab, out: Figures) -> None:
 
 
 def single(lab: Lab, out: Figures) -> None:
-    """One schedule, every second. The percentiles are over 100 slots. For onbeat, the last is usually the first run
-    that the second executor takes: it has yet to import the function, which it first tries in a child process."""
+    """One schedule, every second. The percentiles are over 100 slots."""
     compare(lab, out, 1, out.scaled(100, 3), 1, {})
 
 

@@ -19,7 +19,7 @@ MOST_UNREPORTED = 20_000  # results; past it, work waits in the store rather tha
 # While a crowd of slots is being started, results wait, since they would take the store's time and lock from it.
 CROWD = 100  # runs in one claim
 CROWD_GAP = 0.1  # seconds after such a claim in which another may follow
-CROWD_FIRST = 0.5  # seconds after its due time for which a crowd goes first
+CROWD_FIRST = 0.8  # seconds after its due time for which a crowd goes first
 FRESH = 2.0  # seconds within which a claim must come back to be certainly still this executor's
 
 
