@@ -53,7 +53,9 @@ def test_the_checker_fails_without(rig, safeguard, script, broken):
 
 
 def record(evidence, job, phase="Succeeded"):
-    return [each for each in evidence.history if (each.job, each.phase) == (job, phase)][1]
+    """Not the first slot's, of which the checker can't know whether the job was there in time."""
+    records = (each for each in evidence.history if (each.job, each.phase) == (job, phase))
+    return sorted(records, key=lambda each: each.slot)[1]
 
 
 def effect(evidence, job):
