@@ -276,9 +276,11 @@ async def _patiently(request: Callable[[], Awaitable[T]], refusals: float = math
         except KubeError as error:
             if error.passing:
                 refusals = math.inf
-            elif error.lacks_role and refused_since is None:
+            elif not error.lacks_role:
+                raise
+            elif refused_since is None:
                 log.warning("waiting, since the API server refuses the executor: %s", error)
                 refused_since = monotonic()
-            if not (error.passing or (error.lacks_role and refused_since and monotonic() - refused_since < refusals)):
+            elif monotonic() - refused_since >= refusals:
                 raise
         await asyncio.sleep(pause := min(pause * random.uniform(1, 3), RECHECK))

@@ -44,7 +44,7 @@ class Processes(Service):
         super().__init__(host)
         self._launcher: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._turn = asyncio.Lock()
-        self._supervisors: Reuse[socket.socket] = Reuse(PACE)
+        self._supervisors = Reuse(PACE)
 
     async def run(self, attempt: Attempt, order: Mapping[str, object], env: Mapping[str, str] = {}) -> Ending:
         """Returns, or lets a cancellation through, only when every process of the attempt is gone."""

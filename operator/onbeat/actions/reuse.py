@@ -1,34 +1,27 @@
-"""Lets attempts that start in a crowd take over from one another what is costly to make: a supervisor.
+"""Lets attempts that start in a crowd take over one another's supervisors, which are costly to make.
 
-A thing passes straight from an attempt that ends to one that waits, or is closed. So none is ever idle, and there are
-never more of them than attempts under way.
+A supervisor passes straight from an attempt that ends to one that waits, or is closed. So none is ever idle, and
+there are never more of them than attempts under way.
 """
 
 import asyncio
 from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from socket import socket
 
 FEW = 6  # the first attempts of a crowd, which make their own at once
 # Beats of the pace that a takeover stands for. With 1, a busy machine would make ever more, and so get busier still.
 WORTH = 3
 
 
-class Closable(Protocol):
-    def close(self) -> None: ...
-
-
-T = TypeVar("T", bound=Closable)
-
-
 @dataclass
-class _Crowd(Generic[T]):
-    waiting: deque[asyncio.Future[T | None]] = field(default_factory=deque)
+class _Crowd:
+    waiting: deque[asyncio.Future[socket | None]] = field(default_factory=deque)
     arrivals: int = 0
     ahead: int = 0  # beats of the pace
 
-    def serve(self, used: T | None) -> bool:
+    def serve(self, used: socket | None) -> bool:
         """Says whether any attempt was waiting."""
         while self.waiting:
             if not (first := self.waiting.popleft()).cancelled():
@@ -37,8 +30,8 @@ class _Crowd(Generic[T]):
         return False
 
 
-class Reuse(Generic[T]):
-    """Things pass only between attempts that give the same key.
+class Reuse:
+    """Supervisors pass only between attempts that give the same key.
 
     `pace` is about the seconds that making one takes. While takeovers are scarce, a waiting attempt makes its own at
     each beat: so slow work starts about as fast as it would without reuse, and brisk work gets by with a few.
@@ -46,9 +39,9 @@ class Reuse(Generic[T]):
 
     def __init__(self, pace: float) -> None:
         self._pace = pace
-        self._crowds: dict[Hashable, _Crowd[T]] = {}
+        self._crowds: dict[Hashable, _Crowd] = {}
 
-    async def take(self, key: Hashable) -> T | None:
+    async def take(self, key: Hashable) -> socket | None:
         """None tells the attempt to make its own. Either way it has to call `leave`."""
         loop = asyncio.get_running_loop()
         if (crowd := self._crowds.get(key)) is None:
@@ -59,7 +52,7 @@ class Reuse(Generic[T]):
             return None
         if not crowd.waiting:
             crowd.ahead = 0  # earned by others, who may have been quicker
-        turn: asyncio.Future[T | None] = loop.create_future()
+        turn: asyncio.Future[socket | None] = loop.create_future()
         crowd.waiting.append(turn)
         try:
             return await turn
@@ -68,14 +61,14 @@ class Reuse(Generic[T]):
                 self.leave(key, turn.result())
             raise
 
-    def leave(self, key: Hashable, used: T | None) -> None:
+    def leave(self, key: Hashable, used: socket | None) -> None:
         """With None, the next attempt makes its own in place of one that was not fit to be passed on."""
         if (crowd := self._crowds.get(key)) and crowd.serve(used):
             if used:
                 crowd.ahead = min(crowd.ahead + WORTH, FEW * WORTH)
             return
         if crowd:
-            crowd.arrivals = 0  # or the next would wait for things that have been closed
+            crowd.arrivals = 0  # or the next would wait for supervisors that have been closed
         if used:
             used.close()
 

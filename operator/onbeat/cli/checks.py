@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from onbeat.cli.text import plural
 from onbeat.kube.client import KubeError, Object
-from onbeat.kube.paths import DEPLOYMENTS, Resource, custom
+from onbeat.kube.paths import DEPLOYMENTS, EXECUTOR_POOLS, Resource
 from onbeat.resources.names import SUSPENDED_UNTIL
 from onbeat.web.client import Client
 from onbeat.web.cluster import Cluster, Problem, condition, holds, is_observed
@@ -78,7 +78,7 @@ def _troubles(job: Object, namespace: str) -> Iterator[Finding]:
 
 async def executors(cluster: Cluster) -> AsyncIterator[Finding]:
     namespace = cluster.namespace
-    for pool in await cluster.objects(custom("executorpools")):
+    for pool in await cluster.objects(EXECUTOR_POOLS):
         name, replicas = pool["metadata"]["name"], pool.get("spec", {}).get("replicas")
         scale = f"kubectl -n {namespace} scale executorpool {name} --replicas 2"
         if replicas == 0:

@@ -3,7 +3,7 @@
 from onbeat.controller.conditions import Cause
 from onbeat.controller.world import Namespace, World
 from onbeat.kube.client import Kube, KubeError, Object
-from onbeat.kube.paths import custom
+from onbeat.kube.paths import EXECUTOR_POOLS
 from onbeat.resources.kinds import EXECUTOR_POOL
 from onbeat.resources.names import API_VERSION, GROUP
 
@@ -11,7 +11,6 @@ NAME = "default"
 LABELS = {f"{GROUP}/automatic": "true"}
 MANAGER = "onbeat"
 LINGER = 600
-POOLS = custom("executorpools")
 
 
 class DefaultPool:
@@ -38,7 +37,9 @@ class DefaultPool:
         pool = {"apiVersion": API_VERSION, "kind": EXECUTOR_POOL.name, "metadata": {"name": NAME, "labels": LABELS}}
         cause = None
         try:
-            await self._kube.read("POST", POOLS.path(self._namespace.name), pool, query={"fieldManager": MANAGER})
+            await self._kube.read(
+                "POST", EXECUTOR_POOLS.path(self._namespace.name), pool, query={"fieldManager": MANAGER}
+            )
         except KubeError as error:
             if error.status != 409:
                 cause = Cause("PoolNotFound", f"the ExecutorPool {NAME} can't be made: {error}")
@@ -47,7 +48,7 @@ class DefaultPool:
             self._world.review_pool(self._namespace, NAME)
 
     async def _remove(self) -> None:
-        pool = await self._kube.get(path := POOLS.path(self._namespace.name, NAME))
+        pool = await self._kube.get(path := EXECUTOR_POOLS.path(self._namespace.name, NAME))
         if pool and _is_untouched(pool["metadata"]):
             await self._kube.delete(path, preconditions={"resourceVersion": pool["metadata"]["resourceVersion"]})
 

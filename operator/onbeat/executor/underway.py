@@ -59,7 +59,7 @@ class Underway:
         return len(self._starting)
 
     def start(self, row: Claimed, claim: int, work: Work) -> None:
-        attempt = Attempt(self._host.namespace, *row[:16])  # mypy checks that the two orders agree
+        attempt = Attempt(self._host.namespace, *row[:16])  # by position, which mypy checks only by type
         finds_items = row.item is None and (row.items is not None or work.spec.for_each is not None)
         self._going[attempt] = going = _Going(work, claim, row.failures, row.items, finds_items)
         going.task = self._loop.create_task(self._attempt(attempt, going, finds_items), name=row.job)
